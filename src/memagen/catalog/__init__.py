@@ -1,0 +1,1 @@
+"""Tools, their sources, the merged namespace, tool search and the dispatcher."""

@@ -1,0 +1,91 @@
+"""The types that every tool surface shares: a tool, its result and the source that it comes from."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeAlias
+
+from memagen.core.errors import MemagenError
+from memagen.core.events import CallFinished
+from memagen.core.messages import Image, JsonObject, ToolSpec
+
+if TYPE_CHECKING:
+    from memagen.catalog.context import Context
+    from memagen.safety.calls import Effect, Need
+
+
+class ToolError(MemagenError):
+    """A failure that the model reads as the call's result, so it says what to do next."""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    """`text` is for the model and `details` for a UI. `outside` marks content that others wrote."""
+
+    text: str
+    failed: bool = False
+    details: JsonObject = field(default_factory=dict)
+    images: tuple[Image, ...] = ()
+    outside: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Tool:
+    name: str
+    description: str
+    parameters: JsonObject
+    run: Callable[[JsonObject, "Context"], Awaitable[ToolResult]]
+    effect: "Effect" = "write"
+    needs: Callable[[JsonObject, "Context"], Sequence["Need"]] | None = None
+    """Has no effect of its own. When it is absent or gives nothing, the call needs only its `tool_call`."""
+    preview: Callable[[JsonObject, "Context"], str] | None = None
+    """What the person is shown when asked. By default, the arguments."""
+    repeatable: bool = False
+    """Running it twice does no harm."""
+    waits: bool = False
+    """It waits or polls, so the same result again is no sign of a loop."""
+    always: bool = False
+    """Offered without a search."""
+    unasked: bool = False
+    """Needs no grant, since it only looks at Memagen's own state. Believed of built-in tools alone."""
+    aliases: tuple[str, ...] = ()
+    """What other harnesses call this tool."""
+    parameter_aliases: Mapping[str, str] = field(default_factory=dict)
+    coerce: Callable[[JsonObject, Sequence[CallFinished]], JsonObject] | None = None
+    """A pure repair of the arguments, which may read the session's latest results."""
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        return ToolSpec(self.name, self.description, self.parameters)
+
+
+class Precedence(IntEnum):
+    """Of two tools with one name, the one whose source comes first here keeps it."""
+
+    BUILT_IN = 0
+    PYTHON = 1
+    DESKTOP = 2
+    MCP = 3
+    MACRO = 4
+    WEB = 5
+    APP = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """`origin` is the tag in `origin__name`. `label` names the source in the prompt, and defaults to it."""
+
+    origin: str
+    precedence: Precedence
+    tools: Sequence[Tool]
+    label: str = ""
+
+
+Supplier: TypeAlias = Callable[[], Sequence[Source]]
+"""Gives its current sources. It is asked often, and gives the same objects until something changes."""
+
+
+def built_in(label: str, *tools: Tool) -> Supplier:
+    sources = (Source("builtin", Precedence.BUILT_IN, tools, label),)
+    return lambda: sources

@@ -1,0 +1,70 @@
+"""The terminal door. Each command is a module in `commands/`, loaded only when it is called."""
+
+import importlib
+import os
+import pkgutil
+import sys
+import traceback
+
+import click
+
+from memagen import __version__
+from memagen.cli import commands
+from memagen.cli.output import notice
+from memagen.core.errors import MemagenError
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        own = ("--help", "-h", "--version")
+        if not ctx.resilient_parsing and (not args or (args[0].startswith("-") and args[0] not in own)):
+            args = ["chat", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="memagen", message="%(prog)s %(version)s")
+def cli() -> None:
+    """An agent runtime for your own machine and your own model.
+
+    With no command, it opens the chat. Add --verbose anywhere to see a failure's traceback.
+    """
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    own = arguments.index("--") if "--" in arguments else len(arguments)
+    verbose = "--verbose" in arguments[:own]
+    arguments[:own] = [argument for argument in arguments[:own] if argument != "--verbose"]
+    sys.exit(_exit_status(arguments, verbose))
+
+
+def _exit_status(arguments: list[str], verbose: bool) -> int:
+    try:
+        status = cli.main(arguments, "memagen", standalone_mode=False)
+        sys.stdout.flush()
+        return status if isinstance(status, int) else 0
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        notice("Interrupted.")
+        return 130
+    except BrokenPipeError:
+        # The reader has left. Without this, Python complains again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (MemagenError, OSError) as error:
+        if verbose:
+            notice(traceback.format_exc())
+        notice(f"Error: {error}")
+        return error.exit_status if isinstance(error, MemagenError) else 1

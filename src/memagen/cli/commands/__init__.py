@@ -1,0 +1,1 @@
+"""A module for each command or command group, which holds it as `command`."""

@@ -1,0 +1,1 @@
+"""Messages, events, errors, configuration and the Protocols that rooms share."""

@@ -1,0 +1,1 @@
+"""The gate and all that stands behind it: grants, vault, audit, toggles, sandbox and guarded HTTP."""

@@ -1,0 +1,166 @@
+"""The database: SQLite by default, PostgreSQL by URL, shared by every process of one home."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+
+from memagen.core.errors import MemagenError, MissingExtraError, UsageError
+from memagen.store.revisions import bring_up_to_date
+
+BUSY_SECONDS = 30
+_WRITER_LOCK = 0x6D656D6167656E
+
+
+class StoreError(MemagenError):
+    """The database could not be read or written."""
+
+
+class _ThreadState(threading.local):
+    connection: Connection | None = None
+    committed: list[Callable[[], None]] | None = None
+
+
+class Store:
+    """One connection for each thread, and one writer at a time among all processes.
+
+    Never `await` inside `read` or `write`: tasks on one thread share its connection.
+    """
+
+    def __init__(self, engine: Engine, path: Path | None) -> None:
+        self.engine = engine
+        self.path = path
+        self._thread = _ThreadState()
+        self._connections: list[Connection] = []
+        self._begin = "BEGIN IMMEDIATE" if path else f"BEGIN; SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
+
+    @classmethod
+    def open(cls, location: Path | str) -> Self:
+        """Opens a SQLite file (a Path) or a PostgreSQL URL, creating or migrating its tables."""
+        store = cls(_sqlite(location), location) if isinstance(location, Path) else cls(_pg(location), None)
+        try:
+            bring_up_to_date(store)
+        except BaseException:
+            store.close()
+            raise
+        return store
+
+    @property
+    def name(self) -> str:
+        return str(self.path or self.engine.url.render_as_string(hide_password=True))
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        try:
+            yield self._thread.connection or self._connect()
+        except IntegrityError:
+            raise
+        except (DBAPIError, self.engine.dialect.loaded_dbapi.Error) as error:
+            if self._thread.connection and self._thread.connection.invalidated:
+                self._thread.connection = None
+            raise StoreError(self._explain(getattr(error, "orig", error))) from error
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that holds the write lock from its start. Inside another, it joins that one."""
+        with self.read() as connection:
+            if self._thread.committed is not None:
+                yield connection
+                return
+            driver: Any = connection.connection.driver_connection
+            driver.execute(self._begin)
+            committed = self._thread.committed = []
+            try:
+                yield connection
+                driver.execute("COMMIT")
+            except BaseException:
+                with suppress(Exception):  # The database may have rolled back by itself.
+                    driver.execute("ROLLBACK")
+                raise
+            finally:
+                self._thread.committed = None
+        for action in committed:
+            action()
+
+    def after_commit(self, action: Callable[[], None]) -> None:
+        """Runs an action once this thread's open transaction has committed, and never if it fails."""
+        assert self._thread.committed is not None, "after_commit belongs inside write()"
+        self._thread.committed.append(action)
+
+    def close(self) -> None:
+        while self._connections:
+            self._connections.pop().close()
+        self._thread = _ThreadState()
+
+    def _connect(self) -> Connection:
+        connection = self._thread.connection = self.engine.connect()
+        self._connections.append(connection)
+        return connection
+
+    def _explain(self, error: BaseException) -> str:
+        cause = str(error).strip().partition("\n")[0]
+        remedies = {
+            "not a database": "It is damaged, and was left as it is. Restore a copy, or move it aside.",
+            "malformed": "It is damaged, and was left as it is. Restore a copy, or move it aside.",
+            "locked": "Another process has held it for too long. End that process and try again.",
+            "is full": "Free some disk space and try again.",
+            "readonly": "Make it and its folder writable.",
+            "unable to open": "Make it and its folder writable.",
+            "connection": "Check MEMAGEN_DATABASE_URL and that the server is running.",
+        }
+        remedy = next((text for sign, text in remedies.items() if sign in cause), "Run `memagen doctor`.")
+        return f"Cannot use the database {self.name}: {cause}. {remedy}"
+
+
+def _sqlite(path: Path) -> Engine:
+    def connect() -> sqlite3.Connection:
+        if not path.exists():
+            with suppress(OSError):  # SQLite reports the cause next.
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        connection = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        try:
+            _use_wal(connection)
+            # With WAL, NORMAL survives a killed process. Only a power cut can lose the last commits.
+            connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("PRAGMA secure_delete = ON")
+        except sqlite3.Error:
+            connection.close()
+            raise
+        return connection
+
+    url = URL.create("sqlite", database=str(path))
+    return create_engine(url, creator=connect, poolclass=NullPool, isolation_level="AUTOCOMMIT")
+
+
+def _use_wal(connection: sqlite3.Connection) -> None:
+    """Changing the journal mode ignores the busy timeout, so processes that start together take turns."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _pg(location: str) -> Engine:
+    try:
+        url = make_url(location)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in {"postgres", "postgresql"}:
+        raise UsageError("MEMAGEN_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE.")
+    try:
+        url = url.set(drivername="postgresql+psycopg")
+        return create_engine(url, poolclass=NullPool, isolation_level="AUTOCOMMIT")
+    except ImportError as error:
+        raise MissingExtraError("A PostgreSQL store", "postgres") from error

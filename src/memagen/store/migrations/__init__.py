@@ -1,0 +1,1 @@
+"""Alembic revisions, one for each change to the tables of a release."""

@@ -1,0 +1,69 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from memagen.runtime import Runtime
+from memagen.store.database import Store
+from tests.support.command import Command
+from tests.support.scripted import ScriptedModel
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        for program in marker.args:
+            if not shutil.which(program):
+                (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Each test has a home of its own, and no way to a real model, key, keyring or model hub."""
+    for name in list(os.environ):
+        if name.startswith("MEMAGEN_") or name.endswith("_API_KEY") or name == "OLLAMA_HOST":
+            monkeypatch.delenv(name)
+    path = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("MEMAGEN_HOME", str(path))
+    monkeypatch.setenv("MEMAGEN_MODEL", "no-model-in-tests/none")
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    return path
+
+
+@pytest.fixture
+def workspace(tmp_path_factory):
+    return tmp_path_factory.mktemp("workspace")
+
+
+@pytest.fixture
+def store(home):
+    store = Store.open(home / "memagen.db")
+    yield store
+    store.close()
+
+
+@pytest.fixture
+async def runtime(home):
+    runtime = Runtime()
+    async with runtime.closing:
+        yield runtime
+    runtime.close()
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """A scripted OpenAI-compatible server, which is also the default model."""
+    with ScriptedModel() as server:
+        monkeypatch.setenv("MEMAGEN_MODEL", "scripted")
+        monkeypatch.setenv("MEMAGEN_BASE_URL", server.url)
+        yield server
+
+
+@pytest.fixture
+def memagen(workspace):
+    """The real command, run in the workspace."""
+    return Command(workspace)
