@@ -74,7 +74,7 @@ def tool(
         return _as_result(await asyncio.to_thread(function, **values))
 
     fields: dict[str, Any] = {"repeatable": options.get("effect") == "read", **options}
-    return Tool(name, description, _schema(shown, hints, notes), run, **fields)
+    return Tool(name, description, _schema(shown, hints, notes), run, function=function, **fields)
 
 
 def _read_docstring(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:

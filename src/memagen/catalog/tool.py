@@ -3,12 +3,11 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from memagen.core.errors import MemagenError
 from memagen.core.events import CallFinished
-from memagen.core.messages import Image, JsonObject, ToolSpec
+from memagen.core.messages import Image, JsonObject
 
 if TYPE_CHECKING:
     from memagen.catalog.context import Context
@@ -54,10 +53,14 @@ class Tool:
     parameter_aliases: Mapping[str, str] = field(default_factory=dict)
     coerce: Callable[[JsonObject, Sequence[CallFinished]], JsonObject] | None = None
     """A pure repair of the arguments, which may read the session's latest results."""
+    function: Callable[..., Any] | None = None
+    """The function under `@tool`."""
 
-    @cached_property
-    def spec(self) -> ToolSpec:
-        return ToolSpec(self.name, self.description, self.parameters)
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """A decorated function stays an ordinary function to the program that wrote it."""
+        if self.function is None:
+            raise TypeError(f"{self.name} was not made from a function")
+        return self.function(*arguments, **keywords)
 
 
 class Precedence(IntEnum):

@@ -69,16 +69,18 @@ class ToolsOffered:
 
 @dataclass(frozen=True)
 class Compacted:
-    """From here on, a summary stands for the model's first `replies` replies and their results."""
+    """From here on, a summary stands for all but the model's latest `kept` replies and their results."""
 
     summary: str
-    replies: int
+    kept: int
 
 
 @dataclass(frozen=True)
 class TurnEnded:
+    """`reason` says why a turn ended with no answer. An answer is the last `ModelSaid` before this."""
+
     ending: Ending
-    answer: str
+    reason: str = ""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 import secrets
 import string
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 JsonObject: TypeAlias = dict[str, Any]
@@ -15,11 +16,14 @@ def new_id() -> str:
 
 @dataclass(frozen=True)
 class ToolSpec:
-    """What a model is told about a tool."""
+    """What a model is told about a tool. The last three fields only guide the repair of its calls."""
 
     name: str
     description: str
     parameters: JsonObject
+    aliases: tuple[str, ...] = ()
+    parameter_aliases: Mapping[str, str] = field(default_factory=dict)
+    destructive: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Call:
     id: str
     name: str
     arguments: JsonObject
+    repairs: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ class Services(Protocol):
     """The parts of the runtime that a source may use. Each is built when it is first touched."""
 
     home: Path
+    workspace: Path
     environ: Mapping[str, str]
     config: Config
     clock: Clock
