@@ -1,5 +1,7 @@
 """The settings of the sandbox and of the guarded HTTP client."""
 
+from typing import Literal
+
 from memagen.core.config.section import Section
 
 
@@ -8,4 +10,7 @@ class NetSettings(Section):
 
 
 class SandboxSettings(Section):
+    backend: Literal["auto", "bubblewrap", "landlock", "seatbelt", "none"] = "auto"
     read: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    """The names of further variables that a command inherits."""

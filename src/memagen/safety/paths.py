@@ -1,0 +1,65 @@
+"""Which files look like secrets, and which may never be written."""
+
+import os
+import re
+import site
+import sys
+from functools import cache
+from pathlib import Path, PurePath
+
+SECRET_FOLDERS = frozenset({".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store"})
+_SECRET_NAME = re.compile(
+    r"""
+      \.env([._-].*)? | .*\.env | \.envrc | \.dev\.vars
+    | id_(rsa|dsa|ecdsa|ed25519)([._-].*)?
+    | .*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate|tfstate\.backup)
+    | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|s3cfg|my\.cnf)
+    | \.?(credentials|secrets?)\.(json|ya?ml|toml|ini|txt) | \.(credentials|secrets?)
+    | (client_secret|service[_-]account).*\.json | kubeconfig
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+_HARMLESS_NAME = re.compile(r"(^|[._-])(example|sample|template|dist|pub)(\.|$)", re.IGNORECASE)
+# HFS+ ignores these characters in a name, so with them `.git` has other spellings.
+_IGNORED = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+
+
+def is_secret_like(path: PurePath | str) -> bool:
+    """Judges by name alone, so resolve links first."""
+    path = PurePath(path)
+    return is_secret_name(path.name) or any(part.lower() in SECRET_FOLDERS for part in path.parts)
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.fullmatch(name)) and not _HARMLESS_NAME.search(name)
+
+
+def protected(path: PurePath | str, home: Path) -> str | None:
+    """Why a write to this absolute path is refused, as a sentence, or None when it is not."""
+    real = Path(os.path.realpath(path))
+    if any(_IGNORED.sub("", part).lower() == ".git" for part in (*PurePath(path).parts, *real.parts)):
+        return "It is part of .git, which only the git tools write."
+    if _within(real, home):
+        return "It is in Memagen's home, which no tool may change."
+    if any(_within(real, each) for each in installation()):
+        return "It is part of the running Memagen installation, which no tool may change."
+    return None
+
+
+@cache
+def installation() -> tuple[Path, ...]:
+    """The places where a written file would become code that Memagen runs."""
+    places = [
+        Path(__file__).parents[2],
+        Path(os.__file__).parent,
+        Path(sys.executable).parent,
+        Path(sys.prefix, "pyvenv.cfg"),
+        *map(Path, site.getsitepackages()),
+    ]
+    return tuple(dict.fromkeys(each.resolve() for each in places if each.exists()))
+
+
+def _within(path: Path, folder: Path) -> bool:
+    if sys.platform == "linux":
+        return path.is_relative_to(folder)
+    return PurePath(str(path).casefold()).is_relative_to(str(folder).casefold())
