@@ -3,9 +3,15 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
+from memagen.core.errors import MemagenError
+
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+
+class EmbeddingError(MemagenError):
+    """No vectors could be made. The person has been warned, so the caller goes on with keywords."""
 
 
 class Embedder(Protocol):
@@ -24,5 +30,5 @@ class Embedder(Protocol):
         ...
 
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
-        """A row of unit length for each text."""
+        """A row of unit length for each text. Raises `EmbeddingError` when an endpoint goes away."""
         ...
