@@ -5,20 +5,32 @@ from __future__ import annotations
 import logging
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memagen.core.config.file import load_config
+from memagen.core.errors import UsageError
 from memagen.core.home import is_on, open_home
 from memagen.core.seams import Clock, Warn
 from memagen.store.database import Store
-from memagen.store.sessions import EventLog
+from memagen.store.sessions import EventLog, SessionKind, new_session_id
 
 if TYPE_CHECKING:
+    from memagen.agent.conversation import Conversation
+    from memagen.catalog.context import Context
+    from memagen.catalog.dispatch import Dispatcher
+    from memagen.catalog.finder import Finder
+    from memagen.catalog.namespace import Catalog
+    from memagen.catalog.tool import Source, Supplier, Tool
+    from memagen.core.approval import Approver
+    from memagen.core.config import Config
+    from memagen.core.events import Event
     from memagen.models.router import Router
     from memagen.safety.audit import Audit
+    from memagen.safety.calls import Caller
     from memagen.safety.gate import Gate
     from memagen.safety.grants import Grants
     from memagen.safety.http import GuardedHttp
@@ -38,16 +50,23 @@ class Runtime:
         self,
         *,
         settings: Mapping[str, Any] | None = None,
+        workspace: Path | str | None = None,
+        tools: Sequence[Tool] = (),
+        left_out: Collection[str] = (),
         environ: Mapping[str, str] = os.environ,
         clock: Clock = time.time,
-        warn: Warn = logging.getLogger("memagen").warning,
+        warn: Warn = lambda text: logging.getLogger("memagen").warning("%s", text),
     ) -> None:
+        """`settings` override top-level keys of config.toml. `left_out` holds labels of built-in sources."""
+        self._tools = tools
+        self._left_out = left_out
+        self.workspace = _workspace(workspace)
         self.environ = environ
         self.clock = clock
         self.warn = _once(warn)
         self.home = open_home(environ)
         self.lite = is_on(environ, "MEMAGEN_LITE_MODE")
-        self.config = load_config(self.home)
+        self.config = _configure(load_config(self.home), environ, settings or {})
         self.closing = AsyncExitStack()
 
     def close(self) -> None:
@@ -174,6 +193,89 @@ class Runtime:
         )
         self.closing.push_async_callback(router.aclose)
         return router
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        from memagen import tools
+        from memagen.agent import delegate
+        from memagen.catalog.namespace import Catalog
+        from memagen.catalog.tool import Precedence, Source
+
+        python = [Source("python", Precedence.PYTHON, self._tools)]
+        suppliers = [*tools.suppliers(self), delegate.supplier(self), lambda: python]
+        return Catalog([self._without_left_out(each) for each in suppliers], self.config.tools, self.warn)
+
+    @cached_property
+    def finder(self) -> Finder:
+        from memagen.catalog.finder import Finder
+        from memagen.search.vectors import VectorCache
+
+        return Finder(self.catalog, self.embedder, VectorCache(self.home), self.log)
+
+    @cached_property
+    def dispatcher(self) -> Dispatcher:
+        from memagen.catalog.dispatch import Dispatcher
+        from memagen.catalog.result_cache import ResultCache
+
+        return Dispatcher(
+            catalog=self.catalog,
+            gate=self.gate,
+            toggles=self.toggles,
+            kill_switch=self.kill_switch,
+            scrubber=self.scrubber,
+            undo=self.undo,
+            cache=ResultCache(self.config.tools.cache, self.clock),
+            log=self.log,
+        )
+
+    def caller(
+        self, session: str = "", rules: Sequence[str] = (), approver: Approver | None = None
+    ) -> Caller:
+        """The home's owner, in a new session unless one is named. A door may `replace` the other fields."""
+        from memagen.safety.calls import Caller
+
+        return Caller(session or new_session_id(), self.workspace, rules=tuple(rules), approver=approver)
+
+    def context(self, caller: Caller, kind: SessionKind, title: str) -> Context:
+        """Begins a session for calls that no model of Memagen's makes. Close its `resources` afterwards."""
+        from memagen.catalog.context import Context
+
+        self.log.begin(caller.session, kind, caller.workspace, title)
+        return Context(caller, self.dispatcher)
+
+    async def conversation(self, caller: Caller, listener: Callable[[Event], None]) -> Conversation:
+        """Opens the caller's session with the default model. Close it afterwards."""
+        from memagen.agent.conversation import Conversation
+
+        return await Conversation.open(self, caller, await self.router.model(), listener)
+
+    def _without_left_out(self, supplier: Supplier) -> Supplier:
+        def supply() -> list[Source]:
+            return [source for source in supplier() if source.label not in self._left_out]
+
+        return supply
+
+
+def _configure(config: Config, environ: Mapping[str, str], settings: Mapping[str, Any]) -> Config:
+    """A flag beats the environment, which beats config.toml."""
+    layers = ({"model": environ.get("MEMAGEN_MODEL"), "base_url": environ.get("MEMAGEN_BASE_URL")}, settings)
+    for layer in layers:
+        given = {key: value for key, value in layer.items() if value not in (None, "")}
+        # The key that config.toml names is meant for the endpoint that config.toml names.
+        if given.get("base_url", config.base_url) != config.base_url:
+            given.setdefault("api_key_env", None)
+        config = config.model_copy(update=given)
+    for key in ("max_steps", "context_window"):
+        if (value := getattr(config, key)) is not None and (not isinstance(value, int) or value < 1):
+            raise UsageError(f"{key} must be a whole number above zero, not {value!r}.")
+    return config
+
+
+def _workspace(folder: Path | str | None) -> Path:
+    path = Path(folder or ".").expanduser().resolve()
+    if not path.is_dir():
+        raise UsageError(f"The workspace {path} is not a folder. Create it, or name another.")
+    return path
 
 
 def _once(warn: Warn) -> Warn:

@@ -38,6 +38,13 @@ class Resources:
         resource: Resource = self._open[kind]
         return resource
 
+    def lend(self, resource: object) -> None:
+        """Lets tools find something that its owner will close."""
+        self._open[type(resource)] = resource
+
+    def find(self, kind: type[Resource]) -> Resource | None:
+        return self._open.get(kind)
+
     async def aclose(self) -> None:
         self._open.clear()
         await self._closing.aclose()

@@ -53,7 +53,9 @@ class Dispatcher:
                 raise self._refusal(entry.name, context, f"{entry.name} is archived in config.toml.")
             if not record.parent:
                 self._require_offered(repaired, context)
-            attempt = replace(self.attempt(repaired, context), confirmed=confirmed, chosen_by_person=chosen_by_person)
+            attempt = replace(
+                self.attempt(repaired, context), confirmed=confirmed, chosen_by_person=chosen_by_person
+            )
         except ToolError as error:
             return self._record(record, ToolResult(str(error), failed=True), "error", context)
         except RefusedError as error:
@@ -64,7 +66,9 @@ class Dispatcher:
         try:
             verdict = await self.gate.admit(attempt, context.caller)
             if isinstance(verdict, Denial):
-                denial = ToolResult(verdict.message, failed=True, details={"request": verdict.request})
+                advice = entry.tool.advice(arguments, context) if entry.tool.advice else ""
+                details = {"request": verdict.request} if verdict.request else {}
+                denial = ToolResult(f"{verdict.message} {advice}".strip(), failed=True, details=details)
                 return self._record(record, denial, "denied", context)
             shown = self.scrubber.mask_json(arguments)
             context.emit(CallStarted(call.id, entry.name, shown, record.parent))
@@ -146,7 +150,9 @@ class Dispatcher:
                 context.emit(Notice(warning))
         return result
 
-    def _record(self, record: CallFinished, result: ToolResult, status: Status, context: Context) -> CallFinished:
+    def _record(
+        self, record: CallFinished, result: ToolResult, status: Status, context: Context
+    ) -> CallFinished:
         mask = self.scrubber.mask_json
         tool, arguments, output, details = mask([record.tool, record.arguments, result.text, result.details])
         record = replace(

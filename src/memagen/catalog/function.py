@@ -31,6 +31,7 @@ class Options(TypedDict, total=False):
     effect: "Effect"
     needs: Callable[[JsonObject, Context], Sequence["Need"]]
     preview: Callable[[JsonObject, Context], str]
+    advice: Callable[[JsonObject, Context], str]
     repeatable: bool
     waits: bool
     always: bool

@@ -1,6 +1,7 @@
 """Merges every source into one namespace, in which each tool has one name that any provider accepts."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -70,6 +71,7 @@ class Catalog:
         self.sources: Sequence[Source] = ()
         self.entries: Sequence[Entry] = ()
         """All but the archived ones. It is a new object after each change."""
+        self.specs: Sequence[ToolSpec] = ()
         self.refresh()
 
     def get(self, spelling: str) -> Entry | None:
@@ -107,9 +109,10 @@ class Catalog:
             spellings[name] = spellings[full_name] = entry
             entries.append(entry)
             if holder:
-                self._log_conflict(entry)
+                logging.getLogger("memagen").info("%s holds %s, so another is %s", entry.lost_to, bare, name)
         self._spellings = spellings
         self.entries = [entry for entry in entries if entry.tier != "archived"]
+        self.specs = [entry.spec for entry in self.entries]
 
     def _place(self, tool: Tool, source: Source, name: str, full_name: str, lost_to: str) -> Entry:
         def matches(pattern: str) -> bool:
@@ -121,14 +124,6 @@ class Catalog:
             return Entry(name, tool, source, "archived", effect, lost_to)
         always = tool.always or any(map(matches, settings.always))
         return Entry(name, tool, source, "always" if always else "summoned", effect, lost_to)
-
-    @staticmethod
-    def _log_conflict(entry: Entry) -> None:
-        import logging
-
-        logging.getLogger("memagen").info(
-            "%s holds the name %s, so another is called %s", entry.lost_to, entry.tool.name, entry.name
-        )
 
 
 def safe_name(name: str) -> str:

@@ -57,7 +57,9 @@ class Offer:
         self._unused.discard(name)
 
     def recency(self) -> Mapping[str, float]:
-        return {name: math.exp((turn - self._turn) / _RECENCY_TURNS) for name, turn in self._last_used.items()}
+        return {
+            name: math.exp((turn - self._turn) / _RECENCY_TURNS) for name, turn in self._last_used.items()
+        }
 
     def drop_unused(self) -> None:
         """Drops what was not called since the compaction before this one."""

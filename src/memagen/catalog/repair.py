@@ -39,7 +39,7 @@ def _resolve(call: Call, catalog: Catalog, context: Context) -> Entry:
         offered = context.offer.specs if context.offer else ()
         name = (
             resolve_name(call.name, offered, call.arguments)
-            or resolve_name(call.name, [entry.spec for entry in catalog.entries], call.arguments)
+            or resolve_name(call.name, catalog.specs, call.arguments)
             or name
         )
     if entry := catalog.get(name):

@@ -40,6 +40,8 @@ class Tool:
     """Has no effect of its own. When it is absent or gives nothing, the call needs only its `tool_call`."""
     preview: Callable[[JsonObject, "Context"], str] | None = None
     """What the person is shown when asked. By default, the arguments."""
+    advice: Callable[[JsonObject, "Context"], str] | None = None
+    """What to try next, added to a denial."""
     repeatable: bool = False
     """Running it twice does no harm."""
     waits: bool = False
@@ -83,6 +85,8 @@ class Source:
     precedence: Precedence
     tools: Sequence[Tool]
     label: str = ""
+    outside: bool = False
+    """Others wrote the descriptions of these tools, so reading them is taking in outside content."""
 
 
 Supplier: TypeAlias = Callable[[], Sequence[Source]]

@@ -1,7 +1,9 @@
 """Opens the runtime for one command, and closes it when the command ends."""
 
 import asyncio
-from collections.abc import Coroutine
+import signal
+from collections.abc import Collection, Coroutine
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -14,11 +16,11 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 
-def open_runtime(**settings: Any) -> "Runtime":
+def open_runtime(workspace: Path | None = None, left_out: Collection[str] = (), **settings: Any) -> "Runtime":
     """`settings` are top-level keys of config.toml that flags have set. None means not set."""
     from memagen.runtime import Runtime
 
-    runtime = Runtime(settings=settings, warn=notice)
+    runtime = Runtime(settings=settings, workspace=workspace, left_out=left_out, warn=notice)
     click.get_current_context().call_on_close(runtime.close)
     return runtime
 
@@ -30,4 +32,6 @@ def run_async(runtime: "Runtime", work: Coroutine[Any, Any, Result]) -> Result:
         async with runtime.closing:
             return await work
 
+    # Being told to end is handled like Ctrl-C: the running tool is stopped, and the history stays valid.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     return asyncio.run(then_close())

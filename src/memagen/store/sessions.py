@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -21,7 +22,7 @@ SessionKind: TypeAlias = Literal["conversation", "subagent", "direct", "gateway"
 
 _TYPES: dict[str, type[Logged]] = {kind.__name__: kind for kind in get_args(Logged)}
 _APPEND = insert(events)
-_TOMBSTONE = {"type": Redacted.__name__, "ref": None, "data": "{}"}
+_TOMBSTONE = {"type": Redacted.__name__, "ref": None, "tool": None, "data": "{}"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class EventLog:
             "time": self._clock(),
             "type": type(event).__name__,
             "ref": event.ref if isinstance(event, CallFinished) else None,
-            "data": json.dumps(event, default=vars, ensure_ascii=False, separators=(",", ":")),
+            "tool": event.tool if isinstance(event, CallFinished) and event.status == "ok" else None,
+            "data": json.dumps(event, default=vars, separators=(",", ":")),
         }
         with self._store.write() as connection:
             connection.execute(_APPEND, row)
@@ -82,6 +84,12 @@ class EventLog:
     def result(self, ref: str) -> CallFinished | None:
         found = [entry.event for entry in self._entries(select(events).where(events.c.ref == ref))]
         return next((event for event in found if isinstance(event, CallFinished)), None)
+
+    def tool_use(self, latest: int) -> Counter[str]:
+        """How often each tool succeeded, among the latest events of all sessions."""
+        with self._store.read() as connection:
+            tools = connection.scalars(select(events.c.tool).order_by(events.c.id.desc()).limit(latest))
+            return Counter(filter(None, tools))
 
     def sessions(
         self, kind: SessionKind | None = "conversation", workspace: Path | None = None

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from contextlib import AsyncExitStack
     from pathlib import Path
 
+    from memagen.catalog.finder import Finder
     from memagen.catalog.namespace import Catalog
     from memagen.catalog.tool import Supplier
     from memagen.core.config import Config
@@ -68,6 +69,8 @@ class Services(Protocol):
     def router(self) -> Router: ...
     @property
     def catalog(self) -> Catalog: ...
+    @property
+    def finder(self) -> Finder: ...
 
 
 def suppliers(services: Services) -> list[Supplier]:

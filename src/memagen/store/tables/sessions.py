@@ -23,6 +23,7 @@ events = Table(
     Column("time", Double, nullable=False),
     Column("type", Text, nullable=False),
     Column("ref", Text),
+    Column("tool", Text),
     Column("data", Text, nullable=False),
     Index("events_by_session", "session", "id"),
     Index("events_by_ref", "ref"),

@@ -1,0 +1,124 @@
+"""A conversation as a door holds it: a message goes in, events come out, and a result is returned."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from memagen.agent.history import WORKSPACE, tokens_in
+from memagen.agent.loop import Steps, run_turn
+from memagen.agent.parts import Parts
+from memagen.agent.prompt import LISTING_CHARS
+from memagen.agent.session import Session
+from memagen.agent.summoning import summon
+from memagen.core.errors import UsageError
+from memagen.core.events import CallFinished, Ending, Event, ModelSaid, Noted, TurnEnded, UserSaid
+from memagen.core.messages import Image, Usage, UserMessage, new_id
+from memagen.models.exchange import Model
+from memagen.safety.calls import Caller
+from memagen.tools.files import workspace_listing
+
+_UNKNOWN = "Outcome unknown: Memagen stopped before this call had a result. It was not run again."
+_NOT_RUN = "This call was not run, since the turn ended first."
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """What one turn came to. `reason` says why, when the `ending` is not "answered"."""
+
+    session: str
+    answer: str = ""
+    calls: tuple[CallFinished, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    ending: Ending = "answered"
+    reason: str = ""
+
+
+class Conversation:
+    def __init__(self, parts: Parts, caller: Caller, model: Model, listener: Callable[[Event], None]) -> None:
+        self._parts = parts
+        self._listener = listener
+        self._said: deque[str] = deque(maxlen=3)
+        self._result = RunResult(caller.session)
+        self.steps = Steps(0)
+        self.session = Session(parts, caller, model, self._observe)
+        self.session.context.resources.lend(self)
+
+    @classmethod
+    async def open(
+        cls,
+        parts: Parts,
+        caller: Caller,
+        model: Model,
+        listener: Callable[[Event], None] = lambda event: None,
+    ) -> Self:
+        """Resumes the caller's session, or is ready to begin it. Nothing is stored before the first message."""
+        conversation = cls(parts, caller, model, listener)
+        await conversation.session.prepare()
+        conversation.session.replay()
+        return conversation
+
+    async def send(self, text: str, images: Sequence[Image] = (), *, steps: Steps | None = None) -> RunResult:
+        """Runs one turn. Cancelling it, or a failure, leaves a history that can be continued."""
+        session = self.session
+        if not text.strip():
+            raise UsageError("The message is empty. Say what the agent should do.")
+        self.steps = steps or Steps(self._parts.config.max_steps)
+        await self._begin_turn(UserSaid(text, tuple(images)))
+        ended = TurnEnded("interrupted", "The person interrupted the turn.")
+        try:
+            ended = await run_turn(session, self.steps)
+        except Exception as error:
+            ended = TurnEnded("failed", self._parts.scrubber.mask(str(error)))
+            raise
+        finally:
+            session.close_calls(_NOT_RUN if ended.ending == "interrupted" else _UNKNOWN)
+            session.record(ended)
+        return replace(self._result, ending=ended.ending, reason=ended.reason)
+
+    def steer(self, text: str) -> None:
+        """Adds a message to the running turn, at its next step."""
+        self.session.steering.append(text)
+
+    def spend(self, usage: Usage) -> None:
+        """Counts a subagent's tokens as this turn's."""
+        self._result = replace(self._result, usage=self._result.usage + usage)
+
+    async def compact(self) -> None:
+        await self.session.window.compact(1)
+
+    async def aclose(self) -> None:
+        await self.session.context.resources.aclose()
+
+    async def _begin_turn(self, said: UserSaid) -> None:
+        parts, session = self._parts, self.session
+        caller = session.context.caller
+        if session.has_begun:
+            await session.prepare()
+        self._said.appendleft(said.text)
+        summon(session.offer, parts.catalog, parts.finder, self._said)
+        session.offer.fit(session.window.size * 2 // 5)
+        tokens = tokens_in(UserMessage(said.text, said.images))
+        if tokens > session.window.room * 4 // 5:
+            raise session.window.too_large("The message", tokens * 5 // 4)
+
+        if not session.has_begun:
+            title = " ".join(parts.scrubber.mask(said.text).split())[:80]
+            parts.log.begin(
+                session.id, "subagent" if caller.parent else "conversation", caller.workspace, title
+            )
+            session.record(Noted(WORKSPACE, workspace_listing(caller.workspace, LISTING_CHARS, parts.home)))
+        session.close_calls(_UNKNOWN)
+        if not caller.parent:
+            session.context = replace(session.context, turn=new_id())
+        self._result = RunResult(session.id)
+        session.record(said)
+
+    def _observe(self, event: Event) -> None:
+        result = self._result
+        match event:
+            case ModelSaid():
+                self._result = replace(result, answer=event.text, usage=result.usage + event.usage)
+            case CallFinished() if not event.parent:
+                self._result = replace(result, calls=(*result.calls, event))
+        self._listener(event)

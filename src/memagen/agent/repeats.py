@@ -1,0 +1,24 @@
+"""Notices a model that goes round in circles."""
+
+import json
+from collections import Counter
+
+from memagen.core.events import CallFinished
+
+WARNING = (
+    "You made the same call again and got the same result. Do not repeat it. "
+    "Answer from the result that you have, or do something different."
+)
+
+
+class Repeats:
+    def __init__(self) -> None:
+        self._seen: Counter[int] = Counter()
+
+    def count(self, call: CallFinished) -> int:
+        """How often this call has given this result, since some other call changed anything."""
+        key = hash((call.tool, json.dumps(call.arguments, sort_keys=True), call.output))
+        times = self._seen[key] = self._seen[key] + 1
+        if call.status == "ok" and call.effect != "read":
+            self._seen = Counter({key: times})
+        return times

@@ -1,0 +1,36 @@
+"""Chooses the tools that a turn is offered without a search, since small models seldom search."""
+
+from collections.abc import Sequence
+
+from memagen.catalog.finder import Finder
+from memagen.catalog.namespace import Catalog, Entry
+from memagen.catalog.offer import Offer, cost
+from memagen.catalog.tool import Precedence
+
+_FIRST = ("fs_read", "fs_write", "fs_edit", "shell_execute", "tools_find")
+_FEW_TOOLS = 16
+_FEW_TOKENS = 2_500
+_FEW_PYTHON_TOOLS = 40
+_MATCH_TOKENS = 300
+
+
+def summon(offer: Offer, catalog: Catalog, finder: Finder, said: Sequence[str]) -> None:
+    """`said` holds the person's last few messages, the latest first."""
+    offer.next_turn()
+    offer.add([*_FIRST, *(entry.name for entry in catalog.entries if entry.tier == "always")], keep=True)
+    offer.add((entry.name for entry in _few(catalog.entries)), keep=True)
+    room = _MATCH_TOKENS
+    for entry in finder.clear_matches(said):
+        if entry.name not in offer and cost(entry.offered) <= room:
+            room -= cost(entry.offered)
+            offer.add([entry.name])
+
+
+def _few(entries: Sequence[Entry]) -> list[Entry]:
+    """The tools that the person added, when there are so few that a search would cost more than it saves."""
+    python = [entry for entry in entries if entry.source.precedence is Precedence.PYTHON]
+    others = [entry for entry in entries if entry.source.precedence > Precedence.PYTHON]
+    few = len(others) <= _FEW_TOOLS and sum(cost(entry.offered) for entry in others) <= _FEW_TOKENS
+    # Descriptions from a web site are outside content, which a session takes in only when it has a use for them.
+    others = [entry for entry in others if few and not entry.source.outside]
+    return (python if len(python) <= _FEW_PYTHON_TOOLS else []) + others

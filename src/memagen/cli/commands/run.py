@@ -1,0 +1,90 @@
+"""`memagen run`: one task, from a prompt to its answer."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import aclosing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memagen.cli.approving import terminal_approver
+from memagen.cli.calls import call_line
+from memagen.cli.opening import run_async
+from memagen.cli.options import conversation_options
+from memagen.cli.output import json_option, notice, say, say_json
+from memagen.cli.resuming import open_session
+from memagen.core.decoding import decode
+from memagen.core.errors import UsageError
+from memagen.core.events import CallFinished, Event, ModelSaid, Notice, TextDelta
+from memagen.core.images import read_image
+
+if TYPE_CHECKING:
+    from memagen.agent.conversation import RunResult
+
+
+@click.command("run")
+@click.argument("prompt", nargs=-1)
+@conversation_options
+@click.option("--image", "images", multiple=True, type=click.Path(path_type=Path), help="Attach an image.")
+@json_option
+def command(
+    prompt: Sequence[str], rules: Sequence[str], images: Sequence[Path], as_json: bool, **options: Any
+) -> int:
+    """Do one task and print the answer.
+
+    With no PROMPT, the prompt is read from standard input. So is each PROMPT word that is "-".
+    """
+    text = " ".join(_standard_input() if word == "-" else word for word in prompt or ["-"])
+    attached = [read_image(path) for path in images]
+    runtime, session = open_session(**options)
+    caller = runtime.caller(session, rules, terminal_approver())
+
+    async def work() -> "RunResult":
+        async with aclosing(await runtime.conversation(caller, _Printer(quiet=as_json).show)) as conversation:
+            return await conversation.send(text, attached)
+
+    result = run_async(runtime, work())
+    if as_json:
+        calls = [{"tool": c.tool, "arguments": c.arguments, "status": c.status} for c in result.calls]
+        say_json(vars(result) | {"calls": calls})
+    if result.reason or not result.answer:
+        notice(result.reason or "The model gave no answer.")
+    if any(call.status == "denied" for call in result.calls):
+        return 3
+    return 0 if result.ending == "answered" else 1
+
+
+def _standard_input() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise UsageError('Give a prompt, as in: memagen run "What does this project do?"')
+    decoded = decode(sys.stdin.buffer.read())
+    if decoded is None:
+        raise UsageError("Standard input is not text, so it cannot be the prompt.")
+    return decoded.text.replace("\r\n", "\n").strip()
+
+
+class _Printer:
+    """The model's words go to standard output, and all else to standard error."""
+
+    def __init__(self, quiet: bool) -> None:
+        self._quiet = quiet
+        self._in_text = False
+        self._space = ""
+
+    def show(self, event: Event) -> None:
+        match event:
+            case TextDelta() if not self._quiet:
+                # Space is held back until words follow it, so that a reply that is only a call prints nothing.
+                text = self._space + event.text if self._in_text else event.text.lstrip()
+                words = text.rstrip()
+                self._space = text[len(words) :]
+                self._in_text |= bool(words)
+                say(words, end="")
+            case ModelSaid() if self._in_text:
+                self._in_text, self._space = False, ""
+                say("")
+            case CallFinished():
+                notice(call_line(event))
+            case Notice():
+                notice(event.text)
