@@ -42,6 +42,15 @@ def decode(data: bytes) -> Decoded | None:
     return _attempt(data, "cp1252") or _attempt(data, "latin-1")
 
 
+def decode_start(data: bytes) -> Decoded | None:
+    """Like `decode`, for the first bytes of a long file, which may end in the middle of a character."""
+    for cut in (0, 1, 2, 3):
+        part = data[: len(data) - cut]
+        if (b"\0" in part or _attempt(part, "utf-8")) and (decoded := decode(part)):
+            return decoded
+    return decode(data[: data.rfind(b"\n") + 1] or data)
+
+
 def read_text(path: Path) -> str:
     """A file that a person saved, with plain line ends. Failure is an error that names the file."""
     try:

@@ -1,0 +1,136 @@
+"""`fs_read`: a page of a text file, a folder's listing, an image, or a description of anything else."""
+
+import base64
+import io
+import os
+import re
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+from memagen.catalog.context import Context
+from memagen.catalog.function import tool
+from memagen.catalog.tool import ToolError, ToolResult
+from memagen.core.decoding import decode, decode_start
+from memagen.core.events import CallFinished
+from memagen.core.files import open_regular, size_in_words
+from memagen.core.messages import Image, JsonObject
+from memagen.tools.files.listing import entry_line
+from memagen.tools.files.places import (
+    FOLDER_ALIASES,
+    PAGE,
+    PATH_ALIASES,
+    explaining,
+    gated,
+    reads_path,
+    shown,
+)
+
+# An encoding is judged on this much of a file, and it is the largest image that providers take.
+_SAMPLE = 3_750_000
+_MOST_ENTRIES = 100_000
+_KINDS = (
+    (rb"\x89PNG\r\n", "a PNG image", "image/png"),
+    (rb"\xff\xd8\xff", "a JPEG image", "image/jpeg"),
+    (rb"GIF8[79]a", "a GIF image", "image/gif"),
+    (rb"RIFF....WEBP", "a WebP image", "image/webp"),
+    (rb"%PDF-\d", "a PDF document", ""),
+    (rb"PK\x03\x04", "a ZIP archive or an office document", ""),
+    (rb"\x1f\x8b", "a gzip archive", ""),
+    (rb"SQLite format 3\0", "a SQLite database", ""),
+    (rb"\x7fELF", "a compiled program", ""),
+)
+
+
+def _from_last_line(arguments: JsonObject, earlier: Sequence[CallFinished]) -> JsonObject:
+    """Other harnesses name a range by its last line."""
+    first, last = arguments.get("offset", 1), str(arguments.get("end_line"))
+    if not (isinstance(first, int) and last.isdecimal()):
+        return arguments
+    rest = {key: value for key, value in arguments.items() if key != "end_line"}
+    return rest | {"limit": int(last) - max(first, 1) + 1}
+
+
+@tool(
+    effect="read",
+    always=True,
+    needs=reads_path,
+    coerce=_from_last_line,
+    aliases=("read_file", "read", "view_file", "open_file", "cat", "list_dir", "list_directory", "ls"),
+    parameter_aliases=PATH_ALIASES | FOLDER_ALIASES | {"start_line": "offset", "max_lines": "limit"},
+)
+def fs_read(context: Context, path: str, offset: int = 0, limit: int = 0, column: int = 0) -> ToolResult:
+    """Read a file or list a folder. offset and limit count lines."""
+    place = gated(path, context)
+    name = shown(place, context.workspace)
+    if min(offset, limit, column) < 0:
+        raise ToolError("offset, limit and column cannot be negative. The first line is offset=1.")
+    with explaining("read", place, context.workspace):
+        if place.is_dir():
+            return ToolResult(_folder(place, name, max(offset, 1), limit))
+        with open_regular(place) as file:
+            return _file(file, name, max(offset, 1), limit, max(column, 1))
+
+
+def _folder(folder: Path, name: str, offset: int, limit: int) -> str:
+    with os.scandir(folder) as entries:
+        lines = sorted(entry_line(entry, folder) for entry in islice(entries, _MOST_ENTRIES))
+    if not lines:
+        return f"The folder {name} is empty."
+    extent = f"{len(lines):,}{' or more' * (len(lines) == _MOST_ENTRIES)} entries"
+    return _page(io.StringIO("\n".join(lines)), extent, offset, limit, 1)
+
+
+def _file(file: BinaryIO, name: str, offset: int, limit: int, column: int) -> ToolResult:
+    size = os.fstat(file.fileno()).st_size
+    start = file.read(_SAMPLE)
+    whole = len(start) < _SAMPLE
+    if not start:
+        return ToolResult(f"[{name} is empty.]")
+    for signature, kind, media_type in _KINDS:
+        if re.match(signature, start, re.DOTALL):
+            if media_type and whole:
+                image = Image(media_type, base64.b64encode(start).decode())
+                return ToolResult(f"{name} is {kind} of {size_in_words(size)}.", images=(image,))
+            return _described(name, f"a binary file, {kind},", size)
+    decoded = decode(start) if whole else decode_start(start)
+    if decoded is None:
+        return _described(name, "a binary file", size)
+    extent = size_in_words(size)
+    if whole:
+        extent = f"{sum(1 for _ in io.StringIO(decoded.text, newline='')):,} lines"
+    file.seek(len(decoded.mark))
+    with io.TextIOWrapper(file, decoded.encoding, errors="replace", newline="") as text:
+        return ToolResult(_page(text, extent, offset, limit, column))
+
+
+def _described(name: str, kind: str, size: int) -> ToolResult:
+    return ToolResult(f"{name} is {kind} of {size_in_words(size)}. To look into it, run a command.")
+
+
+def _page(text: TextIO, extent: str, offset: int, limit: int, column: int) -> str:
+    """Whole lines while they fit. A line longer than a page is itself read in pages, by `column`."""
+    _skip(text, offset - 1, column - 1)
+    lines: list[str] = []
+    room = PAGE
+    while (line := text.readline(PAGE + 1)) and len(line) <= room and not 0 < limit <= len(lines):
+        lines.append(line)
+        room -= len(line)
+    if not line:
+        if not lines and offset + column > 2:
+            raise ToolError(f"That is past the end: there are only {extent}. Use a smaller offset.")
+        return "".join(lines)
+    if not lines:
+        onward = f"offset={offset}, column={column + PAGE}"
+        return f"{line[:PAGE]}\n[Line {offset} goes on. For more, call fs_read with {onward}.]"
+    after = offset + len(lines)
+    lines.append(f"[Lines {offset}-{after - 1} of {extent}. For more, call fs_read with offset={after}.]")
+    return "".join(lines)
+
+
+def _skip(text: TextIO, lines: int, characters: int) -> None:
+    while lines and (piece := text.readline(1 << 20)):
+        lines -= piece[-1] in "\r\n"
+    while characters and (piece := text.read(min(characters, 1 << 20))):
+        characters -= len(piece)

@@ -1,0 +1,133 @@
+"""`fs_write` and `fs_edit`: atomic changes to one file, each with its diff."""
+
+import errno
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from memagen.catalog.context import Context
+from memagen.catalog.function import tool
+from memagen.catalog.tool import ToolError, ToolResult
+from memagen.core.decoding import decode
+from memagen.core.files import open_regular, pinned, size_in_words, write_atomically
+from memagen.core.messages import JsonObject
+from memagen.safety.calls import Need
+from memagen.safety.paths import is_secret_like
+from memagen.tools.files.diffs import unified_diff
+from memagen.tools.files.places import PAGE, PATH_ALIASES, explaining, gated, locate, shown
+from memagen.tools.files.replacing import line_at, replace
+
+_LARGEST = 32 << 20
+
+
+@dataclass(frozen=True)
+class _Change:
+    data: bytes
+    diff: str
+    summary: str
+
+
+def _writing(place: Path, name: str, content: str) -> _Change:
+    try:
+        data = content.encode()
+    except UnicodeEncodeError as error:
+        raise ToolError('"content" holds half of a surrogate pair. Write the character whole.') from error
+    summary = f"Wrote {size_in_words(len(data))} to {name}."
+    if not os.path.lexists(place):
+        return _Change(data, unified_diff(name, None, content), summary)
+    old = _load(place)
+    decoded = None if old is None else decode(old)
+    text = decoded.text if decoded else f"[{size_in_words(place.stat().st_size)} that cannot be shown]\n"
+    return _Change(data, unified_diff(name, text, content), summary)
+
+
+def _editing(place: Path, name: str, old: str, new: str, everywhere: bool) -> _Change:
+    data = _load(place)
+    if data is None:
+        raise ToolError(f"{name} is larger than {size_in_words(_LARGEST)}. Change it with a command.")
+    decoded = decode(data)
+    if decoded is None or decoded.encode(decoded.text) != data:
+        raise ToolError(f"{name} is binary, or text that an edit would damage. Change it with a command.")
+    text, places = replace(decoded.text, old, new, everywhere=everywhere)
+    try:
+        data = decoded.encode(text)
+    except UnicodeEncodeError as error:
+        raise ToolError(
+            f"{name} is saved as {decoded.encoding}, which has no {error.object[error.start]!r}, so nothing "
+            "changed. Use other characters, or write the whole file as UTF-8 with fs_write."
+        ) from error
+    where = f"in {len(places)} places" if places[1:] else f"at line {line_at(decoded.text, places[0])}"
+    return _Change(data, unified_diff(name, decoded.text, text), f"Edited {name} {where}.")
+
+
+def _load(place: Path) -> bytes | None:
+    """None when the file is too large to hold."""
+    with open_regular(place) as file:
+        return file.read(_LARGEST) if os.fstat(file.fileno()).st_size <= _LARGEST else None
+
+
+def _save(place: Path, change: _Change) -> ToolResult:
+    with pinned(place, make_folders=True) as here:
+        # Renaming over a file asks only its folder's permission.
+        if here.exists() and not os.access(here, os.W_OK):
+            raise PermissionError(errno.EACCES, "It is read-only")
+        write_atomically(here, change.data)
+    # Details are logged, and the diff of a secret-like file would hold its old values.
+    return ToolResult(change.summary, details={} if is_secret_like(place) else {"diff": change.diff[:PAGE]})
+
+
+def _needs(arguments: JsonObject, context: Context) -> list[Need]:
+    place = locate(arguments["path"], context)
+    size = len(arguments.get("content", arguments.get("new", "")).encode(errors="replace"))
+    needs = [Need("file_write", str(place), size)]
+    # A failed edit quotes the file, which for a secret-like one takes leave to read it.
+    if "old" in arguments and is_secret_like(place):
+        needs.append(Need("file_read", str(place)))
+    return needs
+
+
+def _preview(arguments: JsonObject, context: Context) -> str:
+    place = locate(arguments["path"], context)
+    name = shown(place, context.workspace)
+    try:
+        with explaining("change", place, context.workspace):
+            if "content" in arguments:
+                return _writing(place, name, arguments["content"]).diff
+            everywhere = arguments.get("replace_all", False)
+            return _editing(place, name, arguments["old"], arguments["new"], everywhere).diff
+    except ToolError as error:
+        asked = unified_diff(name, arguments.get("old"), arguments.get("content", arguments.get("new", "")))
+        return f"{asked}\nAs the file is now, this will fail: {error}"
+
+
+@tool(
+    always=True,
+    repeatable=True,
+    needs=_needs,
+    preview=_preview,
+    aliases=("write_file", "write", "create_file", "save_file", "write_to_file"),
+    parameter_aliases=PATH_ALIASES | dict.fromkeys(("contents", "text", "file_text", "data"), "content"),
+)
+def fs_write(context: Context, path: str, content: str) -> ToolResult:
+    """Create or overwrite a file."""
+    place = gated(path, context)
+    if path.endswith("/"):
+        raise ToolError(f'{path} names a folder. Give a file in it, as in "{path}notes.txt", to make both.')
+    with explaining("write", place, context.workspace):
+        return _save(place, _writing(place, shown(place, context.workspace), content))
+
+
+@tool(
+    always=True,
+    needs=_needs,
+    preview=_preview,
+    aliases=("edit_file", "edit", "str_replace", "replace", "replace_in_file", "search_replace"),
+    parameter_aliases=PATH_ALIASES
+    | dict.fromkeys(("old_string", "old_str", "old_text", "oldText", "search", "find"), "old")
+    | dict.fromkeys(("new_string", "new_str", "new_text", "newText", "replace", "replacement"), "new"),
+)
+def fs_edit(context: Context, path: str, old: str, new: str, replace_all: bool = False) -> ToolResult:
+    """Replace exact, unique text in a file."""
+    place = gated(path, context)
+    with explaining("edit", place, context.workspace):
+        return _save(place, _editing(place, shown(place, context.workspace), old, new, replace_all))
