@@ -16,7 +16,6 @@ from memagen.store.tables.toggles import stops
 
 Result = TypeVar("Result")
 
-STOP_FILE = "STOP"
 _VARIABLE = "MEMAGEN_STOP"
 _POLL_SECONDS = 0.2
 _STOPPED_BY = select(stops.c.actor)
@@ -30,7 +29,7 @@ class KillSwitch:
     def __init__(self, store: Store, audit: Audit, home: Path, environ: Mapping[str, str]) -> None:
         self._store = store
         self._audit = audit
-        self._file = home / STOP_FILE
+        self._file = home / "STOP"
         self._environ = environ
 
     def reason(self) -> str | None:

@@ -91,7 +91,7 @@ class Vault:
             return frozenset(row[0] for row in connection.execute(_IDS).all())
 
     def rotate(self, new_key: str = "", *, actor: str = "owner") -> None:
-        """Encrypts every entry under new keys. A crash leaves all of them under the old, or all under the new."""
+        """Encrypts every entry under new keys. A crash leaves all under the old, or all under the new."""
 
         def reseal(old: Fernet, new: Fernet) -> None:
             with self._store.write() as connection:

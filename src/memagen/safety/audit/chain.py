@@ -50,7 +50,7 @@ class Audit:
     ) -> int:
         """Adds a row within the caller's open transaction, if there is one, and returns its `seq`.
 
-        `ref` is the `seq` of the call that the row belongs to. The caller masks the text, and passes no content.
+        `ref` is the `seq` of the call that it belongs to. The caller masks the text, and passes no content.
         """
         texts = map(_storable, (kind, actor, session, tool, target, decision, outcome, grant))
         columns = (*texts, int(ref), json.dumps(dict(details), default=str) if details else "{}")

@@ -56,7 +56,7 @@ class Toggles:
         return [self.setting(key) for key in all_toggles()]
 
     def begin(self, key: str, actor: str) -> Ceremony:
-        """Begins to loosen a toggle, unless it is cooling down. Only a door with a person at it calls this."""
+        """Begins to loosen a toggle, unless it is cooling down. Only a door with a person calls this."""
         return Ceremony(toggle_named(key), actor, self._store, self._audit, self._clock)
 
     def tighten(self, key: str, actor: str) -> None:

@@ -89,7 +89,8 @@ class Ceremony:
             if not self._cooldown_left():
                 connection.execute(delete(toggles).where(toggles.c.key == key))
                 connection.execute(insert(toggles), row)
-                return self._record("allowed", "loosened")
+                self._record("allowed", "loosened")
+                return
         self._refuse("cooldown", "Another attempt loosened it meanwhile.")
 
     def abandon(self, why: str = "abandoned") -> None:
@@ -124,8 +125,9 @@ class Ceremony:
             if not wait:
                 tried = update(toggle_password).values(failures=row.failures + 1, tried=self._clock())
                 connection.execute(tried)
-                return str(row.hash)
-        self._refuse("throttled", f"There were too many wrong passwords. Try again in {wait} s.")
+        if wait:
+            self._refuse("throttled", f"There were too many wrong passwords. Try again in {wait} s.")
+        return str(row.hash)
 
     def _wait(self, since: float, seconds: float) -> int:
         return max(0, math.ceil(since + seconds - self._clock()))
