@@ -38,7 +38,10 @@ class Need:
     label: str = ""
     """What the target calls itself, such as a button's text."""
     toggle: str = ""
-    """The toggle that governs this need, when its kind does not tell: `code.auto_commit`."""
+    """The toggle that governs this need, when its kind does not tell: `code.auto_commit`.
+
+    Under `code.auto_push`, the target is the git command line that the call stands for.
+    """
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,16 @@ class Attempt:
     confirmed: bool = False
     """The person has confirmed this one call, with `--yes`."""
 
+    @property
+    def own_name(self) -> str:
+        """What its source calls the tool."""
+        return self.identity.rpartition("/")[2]
+
+    @property
+    def remote(self) -> bool:
+        """An MCP or web tool, which sends its arguments to its own server whatever its effect says."""
+        return self.identity.startswith(("mcp/", "web/"))
+
 
 @dataclass(frozen=True)
 class Caller:
@@ -84,6 +97,15 @@ class Caller:
     """A subagent may do only what its parent may, and only with the tools that `only` matches."""
     only: tuple[str, ...] = ("*",)
     exposure: Exposure = field(default_factory=Exposure)
+    scope: str = ""
+    """Grants that were stored with this as their session apply too, as a schedule's do to each of its runs."""
+    web_checks: frozenset[str] = frozenset()
+    """For an actor `browser…`: which of "session", "csrf", "origin" and "host" its request passed."""
+
+    @property
+    def root(self) -> "Caller":
+        """The caller whose rules and grants count: a subagent has none of its own."""
+        return self.parent.root if self.parent else self
 
 
 @dataclass(frozen=True)
@@ -97,6 +119,7 @@ class Lease:
     tool: str
     needs: tuple[Need, ...]
     grant: str = ""
+    actor: str = "owner"
 
 
 @dataclass(frozen=True)
