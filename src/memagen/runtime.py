@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from memagen.core.config.file import load_config
 from memagen.core.errors import UsageError
+from memagen.core.events import CallFinished, Event
 from memagen.core.home import is_on, open_home
 from memagen.core.seams import Clock, Warn
 from memagen.store.database import Store
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from memagen.catalog.tool import Source, Supplier, Tool
     from memagen.core.approval import Approver
     from memagen.core.config import Config
-    from memagen.core.events import Event
     from memagen.models.router import Router
     from memagen.safety.audit import Audit
     from memagen.safety.calls import Caller
@@ -248,6 +248,13 @@ class Runtime:
         from memagen.agent.conversation import Conversation
 
         return await Conversation.open(self, caller, await self.router.model(), listener)
+
+    def erase_session(self, session: str) -> None:
+        for entry in self.log.entries(session):
+            match entry.event:
+                case CallFinished(tool="delegate", details={"session": str(child)}):
+                    self.erase_session(child)
+        self.log.delete(session)
 
     def _without_left_out(self, supplier: Supplier) -> Supplier:
         def supply() -> list[Source]:

@@ -1,7 +1,7 @@
 """A conversation as a door holds it: a message goes in, events come out, and a result is returned."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -52,19 +52,27 @@ class Conversation:
         model: Model,
         listener: Callable[[Event], None] = lambda event: None,
     ) -> Self:
-        """Resumes the caller's session, or is ready to begin it. Nothing is stored before the first message."""
+        """Resumes the caller's session, or is ready to begin it. Only a message stores anything."""
         conversation = cls(parts, caller, model, listener)
         await conversation.session.prepare()
         conversation.session.replay()
+        conversation._summon()
         return conversation
 
-    async def send(self, text: str, images: Sequence[Image] = (), *, steps: Steps | None = None) -> RunResult:
+    async def send(
+        self,
+        text: str,
+        images: Sequence[Image] = (),
+        files: Mapping[str, str] | None = None,
+        *,
+        steps: Steps | None = None,
+    ) -> RunResult:
         """Runs one turn. Cancelling it, or a failure, leaves a history that can be continued."""
         session = self.session
         if not text.strip():
             raise UsageError("The message is empty. Say what the agent should do.")
         self.steps = steps or Steps(self._parts.config.max_steps)
-        await self._begin_turn(UserSaid(text, tuple(images)))
+        await self._begin_turn(UserSaid(text, tuple(images)), files or {})
         ended = TurnEnded("interrupted", "The person interrupted the turn.")
         try:
             ended = await run_turn(session, self.steps)
@@ -80,6 +88,11 @@ class Conversation:
         """Adds a message to the running turn, at its next step."""
         self.session.steering.append(text)
 
+    def tell(self, topic: str, text: str) -> None:
+        """Tells the model of something that happened between turns."""
+        if self.session.has_begun:
+            self.session.record(Noted(topic, text))
+
     def spend(self, usage: Usage) -> None:
         """Counts a subagent's tokens as this turn's."""
         self._result = replace(self._result, usage=self._result.usage + usage)
@@ -90,15 +103,15 @@ class Conversation:
     async def aclose(self) -> None:
         await self.session.context.resources.aclose()
 
-    async def _begin_turn(self, said: UserSaid) -> None:
+    async def _begin_turn(self, said: UserSaid, files: Mapping[str, str]) -> None:
         parts, session = self._parts, self.session
         caller = session.context.caller
         if session.has_begun:
             await session.prepare()
         self._said.appendleft(said.text)
-        summon(session.offer, parts.catalog, parts.finder, self._said)
-        session.offer.fit(session.window.size * 2 // 5)
-        tokens = tokens_in(UserMessage(said.text, said.images))
+        self._summon()
+        attached = "".join(f"[The user attached {name}:]\n{text}\n" for name, text in files.items())
+        tokens = tokens_in(UserMessage(attached + said.text, said.images))
         if tokens > session.window.room * 4 // 5:
             raise session.window.too_large("The message", tokens * 5 // 4)
 
@@ -112,7 +125,13 @@ class Conversation:
         if not caller.parent:
             session.context = replace(session.context, turn=new_id())
         self._result = RunResult(session.id)
+        if attached:
+            session.record(Noted("attachment", attached))
         session.record(said)
+
+    def _summon(self) -> None:
+        summon(self.session.offer, self._parts.catalog, self._parts.finder, self._said)
+        self.session.offer.fit(self.session.window.size * 2 // 5)
 
     def _observe(self, event: Event) -> None:
         result = self._result

@@ -31,6 +31,6 @@ def _few(entries: Sequence[Entry]) -> list[Entry]:
     python = [entry for entry in entries if entry.source.precedence is Precedence.PYTHON]
     others = [entry for entry in entries if entry.source.precedence > Precedence.PYTHON]
     few = len(others) <= _FEW_TOOLS and sum(cost(entry.offered) for entry in others) <= _FEW_TOKENS
-    # Descriptions from a web site are outside content, which a session takes in only when it has a use for them.
+    # Descriptions from a web site are outside content, which a session takes in only when it needs them.
     others = [entry for entry in others if few and not entry.source.outside]
     return (python if len(python) <= _FEW_PYTHON_TOOLS else []) + others

@@ -24,7 +24,7 @@ _UNSAFE = re.compile(r"[^a-zA-Z0-9_-]")
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A tool in its place in the catalog. `lost_to` is the origin that holds its bare name, if another does."""
+    """A tool in its place in the catalog. `lost_to` is another origin that holds its bare name."""
 
     name: str
     tool: Tool

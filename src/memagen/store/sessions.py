@@ -85,6 +85,14 @@ class EventLog:
         found = [entry.event for entry in self._entries(select(events).where(events.c.ref == ref))]
         return next((event for event in found if isinstance(event, CallFinished)), None)
 
+    def messages(self, latest: int) -> list[str]:
+        """The person's latest messages in any conversation, the oldest first."""
+        conversations = select(sessions.c.id).where(sessions.c.kind == "conversation")
+        query = select(events.c.data).where(events.c.type == "UserSaid", events.c.session.in_(conversations))
+        with self._store.read() as connection:
+            rows = connection.scalars(query.order_by(events.c.id.desc()).limit(latest)).all()
+        return [json.loads(data)["text"] for data in reversed(rows)]
+
     def tool_use(self, latest: int) -> Counter[str]:
         """How often each tool succeeded, among the latest events of all sessions."""
         with self._store.read() as connection:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memagen.cli.approving import terminal_approver
+from memagen.cli.approver import terminal_approver
 from memagen.cli.calls import call_line
 from memagen.cli.opening import run_async
 from memagen.cli.options import conversation_options
@@ -75,7 +75,7 @@ class _Printer:
     def show(self, event: Event) -> None:
         match event:
             case TextDelta() if not self._quiet:
-                # Space is held back until words follow it, so that a reply that is only a call prints nothing.
+                # Space is held back until words follow it, so a reply that is only a call prints nothing.
                 text = self._space + event.text if self._in_text else event.text.lstrip()
                 words = text.rstrip()
                 self._space = text[len(words) :]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memagen.cli.approving import terminal_approver
+from memagen.cli.approver import terminal_approver
 from memagen.cli.opening import open_runtime, run_async
 from memagen.cli.options import allow_option, workspace_option
 from memagen.cli.output import json_option, notice, one_line, say, say_json, say_rows
@@ -120,7 +120,7 @@ def call(
 @workspace_option
 @json_option
 def stats(workspace: Path | None, as_json: bool) -> None:
-    """Show what the tools cost in a request, with compression and without (JSON characters ÷ 4)."""
+    """Show what the tools cost in a request, compressed and not (JSON characters ÷ 4)."""
     from memagen.agent.summoning import summon
     from memagen.catalog.offer import Offer
     from memagen.core.messages import ToolSpec
