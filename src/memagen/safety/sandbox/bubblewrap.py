@@ -37,6 +37,8 @@ class Bubblewrap:
             # The desktop's abstract sockets belong to the host's network, so only a private one has these.
             families.append(seccomp.UNIX)
             options.append("--unshare-net")
+        # Through env, a missing program has the usual status 127.
+        argv = ["/usr/bin/env", "--", *argv]
         if not (program := seccomp.program(families)):
             return Launch([*options, "--", *argv])
         reading, writing = os.pipe()

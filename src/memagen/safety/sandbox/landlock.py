@@ -62,11 +62,11 @@ def probe(search_path: str) -> Landlock | None:
 
 
 def _rules(view: View) -> Iterator[tuple[Path, int]]:
-    hidden = set(view.hidden)
+    hidden = {each.resolve() for each in view.hidden}
     around_hidden = {parent for each in hidden for parent in each.parents}
     around_hidden_folders = {parent for each in hidden if each.is_dir() for parent in each.parents}
 
-    def readable(path: Path) -> Iterator[tuple[Path, int]]:
+    def around(path: Path, access: int) -> Iterator[tuple[Path, int]]:
         """A rule covers all that is beneath it, so a folder with something hidden is given piece by piece."""
         if path in around_hidden:
             # Names show in a folder beneath one that can be listed, which only the workspace is worth.
@@ -75,14 +75,15 @@ def _rules(view: View) -> Iterator[tuple[Path, int]]:
             with suppress(OSError):
                 for child in path.iterdir():
                     if not child.is_symlink():
-                        yield from readable(child)
+                        yield from around(child, access)
         elif path not in hidden:
-            yield path, _READ
+            yield path, access
 
     for path in (*view.read, Path("/proc")):
-        yield from readable(path.resolve())
+        yield from around(path.resolve(), _READ)
     for path in (*view.write, view.temp, *map(Path, _DEVICES)):
-        yield path, _WRITE
+        # The workspace is given whole, or no new file could be made in it.
+        yield from [(path, _WRITE)] if path == view.folder else around(path, _WRITE)
     # POSIX semaphores are files here, and multiprocessing needs them.
     if not any(each.is_relative_to("/dev/shm") for each in (*hidden, view.folder)):
         yield Path("/dev/shm"), _WRITE & ~_READ_DIR
