@@ -1,4 +1,4 @@
-"""Sends each typed line where it belongs: to a waiting question, the running turn, a command or a new turn."""
+"""Sends each typed line where it belongs: to a question, the running turn, a command or a new turn."""
 
 import asyncio
 import re

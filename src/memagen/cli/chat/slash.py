@@ -50,9 +50,8 @@ async def _cost(chat: "Chat", _: str) -> str:
 async def _undo(chat: "Chat", _: str) -> str:
     """Take back the last turn that changed something in the workspace."""
     report = await asyncio.to_thread(chat.runtime.undo.last, chat.runtime.workspace)
-    if report is None:
-        return "There is nothing to undo here."
-    chat.conversation.tell("undo", f"[The user undid your last changes. {report}]")
+    if report.restored or report.removed:
+        chat.conversation.tell("undo", f"[The user undid your last changes.]\n{report}")
     return str(report)
 
 
@@ -66,8 +65,11 @@ async def _compact(chat: "Chat", _: str) -> str:
 
 async def _grants(chat: "Chat", _: str) -> str:
     """List what the agent may do without asking."""
-    lines = [f"--allow {rule}" for rule in chat.conversation.session.context.caller.rules]
-    lines += [f"{grant.id}  {grant.describe()}" for grant in chat.runtime.grants.live()]
+    caller = chat.conversation.session.context.caller
+    lines = [f"--allow {rule}" for rule in caller.rules]
+    for grant in chat.runtime.grants.all():
+        if grant.session in ("", caller.session):
+            lines.append(f"{grant.id}  {grant.rule}{' (this session)' if grant.session else ''}")
     return "\n".join([*lines, "`memagen grants revoke ID` ends one."]) if lines else "Nothing is granted yet."
 
 

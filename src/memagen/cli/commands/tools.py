@@ -120,7 +120,7 @@ def call(
 @workspace_option
 @json_option
 def stats(workspace: Path | None, as_json: bool) -> None:
-    """Show what the tools cost in a request, compressed and not (JSON characters ÷ 4)."""
+    """Show what the tools cost in a request, compressed and not."""
     from memagen.agent.summoning import summon
     from memagen.catalog.offer import Offer
     from memagen.core.messages import ToolSpec

@@ -1,0 +1,106 @@
+"""`memagen doctor`: what works here, and what to do about what does not. It calls no model."""
+
+import importlib
+import importlib.util
+import pkgutil
+import platform
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import click
+
+from memagen import __version__
+from memagen.cli import commands
+from memagen.cli.checks import Check
+from memagen.cli.opening import open_runtime, run_async
+from memagen.cli.output import json_option, say, say_json
+from memagen.core.errors import MemagenError, did_you_mean
+
+if TYPE_CHECKING:
+    from memagen.runtime import Runtime
+
+_EXTRAS = {"semantic": "onnxruntime", "embedded": "mistralrs", "browser": "playwright", "postgres": "psycopg"}
+
+
+@click.command("doctor")
+@json_option
+def command(as_json: bool) -> int:
+    """Check the set-up, and say how to mend what is wrong."""
+    found = [Check("version", True, f"Memagen {__version__} on Python {platform.python_version()}")]
+    found += _guarded("configuration", _everything)
+    if as_json:
+        say_json(found)
+    else:
+        width = max(len(check.name) for check in found)
+        say("\n".join(f"{'✓' if each.ok else '✗'} {each.name:<{width}}  {each.detail}" for each in found))
+    return 0 if all(check.ok for check in found) else 1
+
+
+def _everything() -> Iterator[Check]:
+    runtime = open_runtime()
+    path = runtime.home / "config.toml"
+    yield Check("configuration", True, str(path) if path.exists() else f"Defaults, as there is no {path}.")
+    database = _guarded("database", partial(_database, runtime))
+    yield from database
+    yield from _guarded("sandbox", partial(_sandbox, runtime))
+    yield _extras()
+    if not database[0].ok:
+        return
+    yield from _guarded("safety", partial(_safety, runtime))
+    for module in pkgutil.iter_modules(commands.__path__):
+        if checks := getattr(importlib.import_module(f"{commands.__name__}.{module.name}"), "checks", None):
+            yield from _guarded(module.name, partial(checks, runtime))
+    yield from _guarded("model", lambda: [run_async(runtime, _model(runtime))])
+
+
+def _guarded(name: str, checks: Callable[[], Iterable[Check]]) -> list[Check]:
+    found: list[Check] = []
+    try:
+        found.extend(checks())
+    except (MemagenError, OSError) as error:
+        found.append(Check(name, False, str(error)))
+    return found
+
+
+def _database(runtime: "Runtime") -> Iterator[Check]:
+    store, verdict = runtime.store, "ok"
+    if store.path:
+        with store.read() as connection:
+            verdict = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
+    damage = f"{store.name} is damaged ({verdict}). Restore a copy, or move it aside."
+    yield Check("database", verdict == "ok", store.name if verdict == "ok" else damage)
+
+
+def _sandbox(runtime: "Runtime") -> Iterator[Check]:
+    enforces = runtime.sandbox.enforces
+    yield Check("sandbox", enforces.confined, enforces.sentence)
+
+
+def _extras() -> Check:
+    missing = [extra for extra, module in _EXTRAS.items() if not importlib.util.find_spec(module)]
+    advice = f'Not installed, and optional: pip install ".[{",".join(missing)}]" in a clone adds them.'
+    return Check("extras", True, advice if missing else "All are installed.")
+
+
+def _safety(runtime: "Runtime") -> Iterator[Check]:
+    stopped = runtime.kill_switch.reason()
+    yield Check("kill switch", not stopped, stopped or "Off.")
+    loosened = [each.key for each in runtime.toggles.settings() if each.permissive]
+    yield Check("toggles", True, f"Loosened: {', '.join(loosened)}." if loosened else "All are restrictive.")
+    yield from _guarded("vault", lambda: [Check("vault", True, f"The key is in {runtime.keys.place()}.")])
+    verdict = runtime.audit.verify()
+    whole = f"The chain of {verdict.rows:,} rows verifies."
+    yield Check("audit", verdict.ok, whole if verdict.ok else verdict.faults[0].message)
+
+
+async def _model(runtime: "Runtime") -> Check:
+    router = runtime.router
+    model = await router.model()
+    for endpoint in await router.endpoints():
+        if endpoint.base_url:
+            served = await router.list_models(endpoint.provider)
+            if endpoint.kind == "ollama" and not {endpoint.name, f"{endpoint.name}:latest"} & set(served):
+                advice = did_you_mean(endpoint.name, served) or f" Run: ollama pull {endpoint.model}"
+                return Check("model", False, f"{endpoint.place} does not have {endpoint.model}.{advice}")
+    return Check("model", True, model.name)
