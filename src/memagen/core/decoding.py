@@ -1,6 +1,7 @@
 """Reads bytes as the text that a person saved, and writes text back in the same style."""
 
 import codecs
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,12 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\v\f\r\b\a\x1a\x1b"))
+_ASCII = bytes(range(128))
+# Polish and Czech letters where Windows-1252 would put ³, ¹, ¿ or Ÿ inside a word, or spell "øí".
+_CENTRAL_EUROPEAN = re.compile(
+    rb"[a-z\xe0-\xff][\xb3\xb9\xbf\x9d\x9f][a-z\xe0-\xff]|\xf8\xed|[bdmptv]\xec[a-z]"
+)
+_OTHER_SCRIPTS = "cp932 euc_jp gb18030 big5 cp949 cp1251 koi8_r cp866 cp1253 cp1255 cp1256 cp874"
 
 
 @dataclass(frozen=True)
@@ -39,16 +46,17 @@ def decode(data: bytes) -> Decoded | None:
         return decoded
     if len(data) - len(data.translate(None, _CONTROLS)) > len(data) // 50:
         return None
-    return _attempt(data, "cp1252") or _attempt(data, "latin-1")
+    return _legacy(data)
 
 
 def decode_start(data: bytes) -> Decoded | None:
     """Like `decode`, for the first bytes of a long file, which may end in the middle of a character."""
     for cut in (0, 1, 2, 3):
         part = data[: len(data) - cut]
-        if (b"\0" in part or _attempt(part, "utf-8")) and (decoded := decode(part)):
+        is_unicode = b"\0" in part or (not part.isascii() and _attempt(part, "utf-8"))
+        if is_unicode and (decoded := decode(part)):
             return decoded
-    return decode(data[: data.rfind(b"\n") + 1] or data)
+    return None if b"\0" in data else decode(data[: data.rfind(b"\n") + 1] or data)
 
 
 def read_text(path: Path) -> str:
@@ -67,6 +75,25 @@ def _attempt(data: bytes, encoding: str, mark: bytes = b"") -> Decoded | None:
         return Decoded(data.decode(encoding), encoding, mark)
     except UnicodeDecodeError:
         return None
+
+
+def _legacy(data: bytes) -> Decoded | None:
+    sample = b"\n".join(line for line in data.splitlines() if not line.isascii())[: 1 << 16]
+    # Western text has its accented letters one or two at a time.
+    runs = re.findall(rb"[\x80-\xff]{3,}|(?:[\x81-\x83][\x40-\x7e]){3,}", sample)
+    in_runs = sum(len(run) for run in runs if len(set(run)) > 2)
+    enough = 16 if _attempt(sample, "cp1252") else 4
+    if in_runs >= max(len(sample.translate(None, _ASCII)) / 2, enough):
+        from charset_normalizer import from_bytes
+
+        matches = from_bytes(sample, cp_isolation=_OTHER_SCRIPTS.split())
+        # Japanese also passes for Korean or Chinese, but only the right reading is full of kana.
+        japanese = [each for each in matches if len(re.findall("[ぁ-ヶ]", str(each))) > len(sample) // 10]
+        for match in [*(each for each in japanese if each.encoding in {"cp932", "euc_jp"}), *matches]:
+            if decoded := _attempt(data, match.encoding):
+                return decoded
+    is_central = len(_CENTRAL_EUROPEAN.findall(sample)) > max(len(sample) // 400, 1)
+    return _attempt(data, "cp1250" if is_central else "cp1252") or _attempt(data, "latin-1")
 
 
 def _unmarked_utf16(data: bytes) -> Decoded | None:

@@ -14,7 +14,7 @@ from memagen.core.messages import JsonObject
 from memagen.safety.calls import Need
 from memagen.safety.paths import is_secret_like, protected
 from memagen.safety.undo import can_undo
-from memagen.tools.files.places import FOLDER_ALIASES, PATH_ALIASES, explaining, locate, shown
+from memagen.tools.files.places import FOLDER_ALIASES, PATH_ALIASES, advice, explaining, locate, shown
 
 _PREVIEWED = 30
 
@@ -33,6 +33,7 @@ def move_tool(home: Path) -> Tool:
     @tool(
         needs=needs,
         preview=preview,
+        advice=advice(),
         aliases=("move_file", "rename_file", "fs_rename", "move", "rename", "mv"),
         parameter_aliases=dict.fromkeys(("path", "from", "src", "old_path", "source_path"), "source")
         | dict.fromkeys(("to", "dst", "dest", "target", "new_path", "destination_path"), "destination"),
@@ -75,6 +76,7 @@ def delete_tool(home: Path) -> Tool:
     @tool(
         needs=needs,
         preview=preview,
+        advice=advice(),
         aliases=("delete_file", "remove_file", "fs_remove", "rm"),
         parameter_aliases=PATH_ALIASES | FOLDER_ALIASES,
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from memagen.catalog.context import Context
 from memagen.catalog.function import tool
 from memagen.catalog.tool import Tool, ToolError
-from memagen.tools.files.places import FOLDER_ALIASES, explaining, gated, paged, reads_path, shown
+from memagen.tools.files.places import FOLDER_ALIASES, advice, explaining, gated, paged, reads_path, shown
 from memagen.tools.files.walking import Walk
 
 _MOST_MATCHES = 20_000
@@ -39,6 +39,7 @@ def glob_tool(home: Path) -> Tool:
     @tool(
         effect="read",
         needs=reads_path,
+        advice=advice(),
         aliases=("glob", "fs_list", "find_files", "list_files", "file_search"),
         parameter_aliases=FOLDER_ALIASES | {"glob": "pattern", "glob_pattern": "pattern", "name": "pattern"},
     )

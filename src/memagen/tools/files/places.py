@@ -86,7 +86,7 @@ def advice(*, creates: bool = False) -> Callable[[JsonObject, Context], str]:
     """What to add when the gate refuses a path outside the workspace, which small models invent."""
 
     def advise(arguments: JsonObject, context: Context) -> str:
-        written = arguments.get("path", ".")
+        written = arguments.get("path") or arguments.get("source", ".")
         if locate(written, context).is_relative_to(context.workspace):
             return ""
         if creates:

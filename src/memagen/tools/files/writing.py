@@ -7,14 +7,14 @@ from pathlib import Path
 
 from memagen.catalog.context import Context
 from memagen.catalog.function import tool
-from memagen.catalog.tool import ToolError, ToolResult
+from memagen.catalog.tool import Tool, ToolError, ToolResult
 from memagen.core.decoding import decode
 from memagen.core.files import open_regular, pinned, size_in_words, write_atomically
 from memagen.core.messages import JsonObject
 from memagen.safety.calls import Need
-from memagen.safety.paths import is_secret_like
+from memagen.safety.paths import is_secret_like, protected
 from memagen.tools.files.diffs import unified_diff
-from memagen.tools.files.places import PAGE, PATH_ALIASES, explaining, gated, locate, shown
+from memagen.tools.files.places import PAGE, PATH_ALIASES, advice, explaining, gated, locate, shown
 from memagen.tools.files.replacing import line_at, replace
 
 _LARGEST = 32 << 20
@@ -66,7 +66,19 @@ def _load(place: Path) -> bytes | None:
         return file.read(_LARGEST) if os.fstat(file.fileno()).st_size <= _LARGEST else None
 
 
-def _save(place: Path, change: _Change) -> ToolResult:
+def _planned(arguments: JsonObject, context: Context) -> _Change:
+    """What a call of either tool would do to the file as it is now."""
+    place = locate(arguments["path"], context)
+    name = shown(place, context.workspace)
+    with explaining("change", place, context.workspace):
+        if "content" in arguments:
+            return _writing(place, name, arguments["content"])
+        return _editing(place, name, arguments["old"], arguments["new"], arguments.get("replace_all", False))
+
+
+def _save(place: Path, change: _Change, context: Context) -> ToolResult:
+    if not context.lease or all(need.kind != "file_write" for need in context.lease.needs):
+        raise ToolError("The file changed while the call was being approved. Call again.")
     with pinned(place, make_folders=True) as here:
         # Renaming over a file asks only its folder's permission.
         if here.exists() and not os.access(here, os.W_OK):
@@ -76,35 +88,25 @@ def _save(place: Path, change: _Change) -> ToolResult:
     return ToolResult(change.summary, details={} if is_secret_like(place) else {"diff": change.diff[:PAGE]})
 
 
-def _needs(arguments: JsonObject, context: Context) -> list[Need]:
-    place = locate(arguments["path"], context)
-    size = len(arguments.get("content", arguments.get("new", "")).encode(errors="replace"))
-    needs = [Need("file_write", str(place), size)]
-    # A failed edit quotes the file, which for a secret-like one takes leave to read it.
-    if "old" in arguments and is_secret_like(place):
-        needs.append(Need("file_read", str(place)))
-    return needs
+def _writes(arguments: JsonObject, context: Context) -> list[Need]:
+    text = arguments.get("content", arguments.get("new", ""))
+    return [Need("file_write", str(locate(arguments["path"], context)), len(text.encode(errors="replace")))]
 
 
 def _preview(arguments: JsonObject, context: Context) -> str:
-    place = locate(arguments["path"], context)
-    name = shown(place, context.workspace)
     try:
-        with explaining("change", place, context.workspace):
-            if "content" in arguments:
-                return _writing(place, name, arguments["content"]).diff
-            everywhere = arguments.get("replace_all", False)
-            return _editing(place, name, arguments["old"], arguments["new"], everywhere).diff
+        return _planned(arguments, context).diff
     except ToolError as error:
-        asked = unified_diff(name, arguments.get("old"), arguments.get("content", arguments.get("new", "")))
-        return f"{asked}\nAs the file is now, this will fail: {error}"
+        new = arguments.get("content", arguments.get("new", ""))
+        return f"{unified_diff(arguments['path'], arguments.get('old'), new)}\nThis will fail: {error}"
 
 
 @tool(
     always=True,
     repeatable=True,
-    needs=_needs,
+    needs=_writes,
     preview=_preview,
+    advice=advice(creates=True),
     aliases=("write_file", "write", "create_file", "save_file", "write_to_file"),
     parameter_aliases=PATH_ALIASES | dict.fromkeys(("contents", "text", "file_text", "data"), "content"),
 )
@@ -114,20 +116,38 @@ def fs_write(context: Context, path: str, content: str) -> ToolResult:
     if path.endswith("/"):
         raise ToolError(f'{path} names a folder. Give a file in it, as in "{path}notes.txt", to make both.')
     with explaining("write", place, context.workspace):
-        return _save(place, _writing(place, shown(place, context.workspace), content))
+        return _save(place, _writing(place, shown(place, context.workspace), content), context)
 
 
-@tool(
-    always=True,
-    needs=_needs,
-    preview=_preview,
-    aliases=("edit_file", "edit", "str_replace", "replace", "replace_in_file", "search_replace"),
-    parameter_aliases=PATH_ALIASES
-    | dict.fromkeys(("old_string", "old_str", "old_text", "oldText", "search", "find"), "old")
-    | dict.fromkeys(("new_string", "new_str", "new_text", "newText", "replace", "replacement"), "new"),
-)
-def fs_edit(context: Context, path: str, old: str, new: str, replace_all: bool = False) -> ToolResult:
-    """Replace exact, unique text in a file."""
-    place = gated(path, context)
-    with explaining("edit", place, context.workspace):
-        return _save(place, _editing(place, shown(place, context.workspace), old, new, replace_all))
+def edit_tool(home: Path) -> Tool:
+    def needs(arguments: JsonObject, context: Context) -> list[Need]:
+        """An edit that fails only reads the file, to quote it, and so nobody is asked to approve it."""
+        place = locate(arguments["path"], context)
+        reads = [Need("file_read", str(place))]
+        if is_secret_like(place):
+            return _writes(arguments, context) + reads
+        if place.is_relative_to(context.workspace) and not protected(place, home):
+            try:
+                _planned(arguments, context)
+            except ToolError:
+                return reads
+        return _writes(arguments, context)
+
+    @tool(
+        always=True,
+        needs=needs,
+        preview=_preview,
+        advice=advice(),
+        aliases=("edit_file", "edit", "str_replace", "replace", "replace_in_file", "search_replace"),
+        parameter_aliases=PATH_ALIASES
+        | dict.fromkeys(("old_string", "old_str", "old_text", "oldText", "search", "find"), "old")
+        | dict.fromkeys(("new_string", "new_str", "new_text", "newText", "replace", "replacement"), "new"),
+    )
+    def fs_edit(context: Context, path: str, old: str, new: str, replace_all: bool = False) -> ToolResult:
+        """Replace exact, unique text in a file."""
+        place = gated(path, context)
+        with explaining("edit", place, context.workspace):
+            change = _editing(place, shown(place, context.workspace), old, new, replace_all)
+            return _save(place, change, context)
+
+    return fs_edit

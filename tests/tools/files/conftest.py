@@ -1,0 +1,3 @@
+from tests.support.calling import call
+
+__all__ = ["call"]
