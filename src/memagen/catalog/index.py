@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from memagen.core.errors import UsageError
@@ -45,8 +45,9 @@ class ToolIndex:
             from memagen.search.embedders import default_embedder
 
             embedder = default_embedder()
-            with suppress(UsageError):  # Without a home, vectors last as long as the index.
-                cache = cache or (embedder and VectorCache(open_home(os.environ)))
+            if embedder and cache is None:
+                with suppress(UsageError):  # Without a home, vectors last as long as the index.
+                    cache = VectorCache(open_home(os.environ))
         self._embedder = embedder
         self._cache = cache
         self._wait = wait
@@ -80,7 +81,8 @@ class ToolIndex:
         try:
             with suppress(EmbeddingError):
                 if embedder.ready(wait=True):
-                    self._ranking().learn(embedder, self._cache)
+                    embed = partial(self._cache.embed, embedder) if self._cache else embedder.embed
+                    self._ranking().learn(embedder, embed)
         finally:
             self._settled.set()
 

@@ -1,11 +1,23 @@
 """What search reads of a tool."""
 
-from collections import Counter
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
-from memagen.search.words import split_name, words
+from memagen.search.words import phrases, split_name
+
+MAX_CHARS = 4000
+_DESCRIPTION_PHRASES = 16
+_PARAMETER_PHRASES = 8
+
+
+@dataclass(frozen=True)
+class _Parameter:
+    name: str
+    description: str
+    choices: str
 
 
 @dataclass(frozen=True)
@@ -18,19 +30,48 @@ class Document:
     @classmethod
     def of(cls, tool: Mapping[str, Any]) -> Self:
         server, description = str(tool.get("server") or ""), str(tool.get("description") or "")
-        return cls(tool["name"], server, description, tool.get("inputSchema"))
+        return cls(tool["name"], server, description[:MAX_CHARS], tool.get("inputSchema"))
 
+    @property
+    def title(self) -> str:
+        return split_name(f"{self.server} {self.name}")
+
+    @property
     def parameters(self) -> str:
-        properties = self.schema.get("properties") if isinstance(self.schema, Mapping) else None
-        parts = []
-        for name, schema in properties.items() if isinstance(properties, Mapping) else ():
-            parts.append(split_name(name))
-            if isinstance(schema, Mapping):
-                parts.append(str(schema.get("description") or ""))
-        return " ".join(parts)
+        return " ".join(f"{p.name} {p.description} {p.choices}" for p in self._parameters)[:MAX_CHARS]
 
-    def text(self) -> str:
-        return f"{split_name(self.server)} {split_name(self.name)} {self.description} {self.parameters()}"
+    @property
+    def whole(self) -> str:
+        return f"{self.title}: {self.description} {self.parameters}".strip()
 
-    def terms(self) -> Counter[str]:
-        return Counter(words(self.text()))
+    @property
+    def headline(self) -> str:
+        """The name and the first sentence, which a long description would drown."""
+        sentences = re.split(r"(?<=[.!?])\s|[\n。！？]", self.description.strip(), maxsplit=1)
+        return f"{self.title}: {sentences[0]}".strip()
+
+    @property
+    def topics(self) -> list[str]:
+        """Short phrases, since a query is often about just one of the things that a tool does."""
+        listed = ", ".join([p.name for p in self._parameters] + [p.choices for p in self._parameters])
+        told = phrases(f"{self.title}: {self.description}")[:_DESCRIPTION_PHRASES]
+        return told + phrases(listed[:MAX_CHARS])[:_PARAMETER_PHRASES] or [self.name]
+
+    @cached_property
+    def _parameters(self) -> list[_Parameter]:
+        return list(_walk(self.schema, depth=2))
+
+
+def _walk(schema: object, depth: int) -> Iterator[_Parameter]:
+    """Servers send malformed schemas, so nothing about the shape is assumed."""
+    for name, field in _mapping(_mapping(schema).get("properties") if depth else None).items():
+        field = _mapping(field)
+        items = _mapping(field.get("items"))
+        choices = field.get("enum") or items.get("enum")
+        listed = " ".join(map(str, choices)) if isinstance(choices, list) else ""
+        yield _Parameter(split_name(str(name)), str(field.get("description") or ""), listed)
+        yield from _walk(items or field, depth - 1)
+
+
+def _mapping(value: object) -> Mapping[Any, Any]:
+    return value if isinstance(value, Mapping) else {}

@@ -1,9 +1,11 @@
 """An ONNX sentence model that runs in this process, fetched once from the model hub."""
 
 import atexit
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -24,11 +26,15 @@ class LocalModel:
         if not all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):
             raise MissingExtraError("Search by meaning", "semantic")
         weights, tokenizer = _locate(model, _WEIGHTS), _locate(model, _TOKENIZER)
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # By default, the runtime reports to its maker.
         self._queue = threading.Lock()
         self._running = threading.RLock()
         atexit.register(self._take_turn)
         with self._native():
-            import onnxruntime
+            # The runtime enters numpy by a submodule, which breaks when another thread is importing it.
+            import_module("numpy")
+        with self._native():
+            import onnxruntime  # type: ignore[import-untyped]
         with self._native():
             from tokenizers import Tokenizer
 

@@ -26,8 +26,8 @@ class VectorCache:
     def __init__(self, home: Path) -> None:
         self._path = home / "vectors.db"
 
-    def embed(self, embedder: Embedder, texts: Sequence[str]) -> "NDArray[np.float32]":
-        """Embeds only the texts that no process has embedded before."""
+    def embed(self, embedder: Embedder, texts: Sequence[str]) -> "NDArray[np.float16]":
+        """Embeds only what no process has embedded before. Half precision ranks as well as full."""
         import numpy as np
 
         keys = {text: _key(embedder.name, text) for text in texts}
@@ -35,11 +35,11 @@ class VectorCache:
         missing = [text for text, key in keys.items() if key not in found]
         for at in range(0, len(missing), _STEP):
             step = missing[at : at + _STEP]
-            rows = embedder.embed(step).astype("<f4")
+            rows = embedder.embed(step).astype("<f2")
             made = {keys[text]: row.tobytes() for text, row in zip(step, rows, strict=True)}
             self._write(made)
             found |= made
-        return np.frombuffer(b"".join(found[keys[text]] for text in texts), "<f4").reshape(len(texts), -1)
+        return np.frombuffer(b"".join(found[keys[text]] for text in texts), "<f2").reshape(len(texts), -1)
 
     def _read(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         found: dict[bytes, bytes] = {}
@@ -67,4 +67,4 @@ class VectorCache:
 
 
 def _key(model: str, text: str) -> bytes:
-    return hashlib.sha256(f"{model}\0{text}".encode(errors="replace")).digest()
+    return hashlib.sha256(f"{model}\n{text}".encode(errors="replace")).digest()

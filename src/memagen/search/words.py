@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from Stemmer import Stemmer
+from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by can
@@ -49,6 +49,19 @@ def words(text: str) -> list[str]:
         else:
             terms += [*unspaced, *(unspaced[at : at + 2] for at in range(len(unspaced) - 1))]
     return terms
+
+
+def phrases(text: str) -> list[str]:
+    """The distinct runs of up to five words that lie between stop words and punctuation."""
+    runs: list[list[str]] = [[]]
+    for word in re.findall(r"\w[\w-]*|[^\w\s]", text.lower()):
+        if word in STOP_WORDS or not word[0].isalnum():
+            runs.append([])
+        elif len(runs[-1]) < 5:
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    return [phrase for phrase in dict.fromkeys(map(" ".join, runs)) if len(phrase) > 2]
 
 
 @lru_cache(maxsize=50_000)
