@@ -65,5 +65,5 @@ def _entry(text: str) -> tuple[str, int | None]:
         return normalise_host(parts.hostname or ""), parts.port
     except ValueError:
         raise UsageError(
-            f'config.toml: "{text}" in [net] allow_private is not NAME or NAME:PORT, such as "127.0.0.1:8123".'
+            f'config.toml: "{text}" in [net] allow_private is not NAME or NAME:PORT, such as "nas:8123".'
         ) from None

@@ -122,8 +122,7 @@ class Sandbox:
             raise UsageError(
                 f'MEMAGEN_SANDBOX is "{wanted}", not one of {", ".join(known)}.{did_you_mean(wanted, known)}'
             )
-        # A relative entry on PATH would let a workspace supply the sandbox itself.
-        search_path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path(self._environ)))
+        search_path = os.pathsep.join(filter(_is_trusted, os.get_exec_path(self._environ)))
         for name in _BACKENDS:
             if wanted in (name, "auto"):
                 backend: Backend | None = importlib.import_module(f"{__name__}.{name}").probe(search_path)
@@ -135,6 +134,12 @@ class Sandbox:
                 "or remove MEMAGEN_SANDBOX and [sandbox] backend so that Memagen chooses one."
             )
         return Unconfined()
+
+
+def _is_trusted(folder: str) -> bool:
+    """A project's own folder on PATH would let one command supply the next one's sandbox."""
+    of_a_project = "node_modules" in folder or os.path.exists(os.path.join(folder, "..", "pyvenv.cfg"))
+    return os.path.isabs(folder) and not of_a_project
 
 
 def temporary_folder() -> TemporaryDirectory[str]:

@@ -48,7 +48,9 @@ class Bubblewrap:
 
 
 def probe(search_path: str) -> Bubblewrap | None:
-    program = shutil.which("bwrap", path=search_path)
+    # The system's copy comes first, wherever it stands on PATH.
+    folders = sorted(search_path.split(os.pathsep), key=lambda each: each not in ("/usr/bin", "/bin"))
+    program = shutil.which("bwrap", path=os.pathsep.join(folders))
     if program is None:
         return None
     trial = ("--unshare-net", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/sh", "-c", ":")

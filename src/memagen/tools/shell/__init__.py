@@ -3,17 +3,15 @@
 from memagen.catalog.context import Context
 from memagen.catalog.function import tool
 from memagen.catalog.tool import Supplier, ToolResult, built_in
-from memagen.core.messages import JsonObject
-from memagen.safety.calls import Need
 from memagen.tools import Services
-from memagen.tools.shell.arguments import ALIASES, as_line, preview, seconds
+from memagen.tools.shell.arguments import ALIASES, as_line, need_of, only_looks, preview, seconds
 from memagen.tools.shell.jobs import job_tools
 
 
 def supplier(services: Services) -> Supplier:
     @tool(
         always=True,
-        needs=_needs,
+        needs=lambda *call: [need_of(services, *call, may_only_look=True)],
         preview=preview,
         coerce=as_line,
         aliases=(
@@ -29,17 +27,6 @@ def supplier(services: Services) -> Supplier:
         from memagen.tools.shell.session import Shell
 
         shell = Shell.of(context, services)
-        return await shell.run(command, seconds(timeout), network, _only_looks(command, network))
+        return await shell.run(command, seconds(timeout), network, only_looks(command, network))
 
     return built_in("shell", shell_execute, *job_tools(services))
-
-
-def _needs(arguments: JsonObject, context: Context) -> list[Need]:
-    line, network = arguments["command"], bool(arguments.get("network"))
-    return [Need("shell", line, network=network, read_only=_only_looks(line, network))]
-
-
-def _only_looks(line: str, network: bool) -> bool:
-    from memagen.safety.shell_lines import is_read_only
-
-    return not network and is_read_only(line)

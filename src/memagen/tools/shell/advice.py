@@ -28,13 +28,13 @@ _IN_BACKGROUND = re.compile(r"(?<![&\\])&\s*$|\b(nohup|disown|setsid)\b")
 
 
 def on_blocks(line: str, output: str, failed: bool, access: Access) -> list[str]:
-    if failed and (remedy := on_commit(line)):
+    if failed and (remedy := on_git(line, "commit", "push")):
         return [remedy]
     return list(dict.fromkeys(_blocks(output, failed, access)))
 
 
-def on_commit(line: str) -> str | None:
-    """The tool to use, when the line commits or pushes in the workspace's own repository."""
+def on_git(line: str, *subcommands: str) -> str | None:
+    """The tool to use, when the line runs one of these in the workspace's own repository."""
     for command in parse(line).commands if "git" in line else ():
         words = command.words
         if "cd" in words[:1] and words[1:2] != (".",):
@@ -42,8 +42,8 @@ def on_commit(line: str) -> str | None:
         if words[:1] == ("git",) and "-C" not in words:
             pairs = pairwise(words)
             plain = (word for last, word in pairs if word[:1] != "-" and last not in _GIT_OPTIONS_WITH_VALUE)
-            if remedy := _GIT_TOOLS.get(next(plain, "")):
-                return remedy
+            if (subcommand := next(plain, "")) in subcommands:
+                return _GIT_TOOLS[subcommand]
     return None
 
 

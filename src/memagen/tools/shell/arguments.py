@@ -4,8 +4,11 @@ import shlex
 from collections.abc import Sequence
 
 from memagen.catalog.context import Context
+from memagen.catalog.tool import ToolError
 from memagen.core.events import CallFinished
 from memagen.core.messages import JsonObject
+from memagen.safety.calls import Need
+from memagen.tools import Services
 
 ALIASES = dict.fromkeys(("cmd", "script", "code", "line"), "command") | {"timeout_seconds": "timeout"}
 _USUAL_SECONDS, _MOST_SECONDS = 120, 3600
@@ -18,6 +21,25 @@ def as_line(arguments: JsonObject, earlier: Sequence[CallFinished]) -> JsonObjec
         case [*words] if words and all(isinstance(each, str) for each in words):
             return arguments | {"command": shlex.join(words)}
     return arguments
+
+
+def need_of(services: Services, arguments: JsonObject, context: Context, may_only_look: bool = False) -> Need:
+    from memagen.tools.shell.advice import on_git
+
+    line, network = arguments["command"], bool(arguments.get("network"))
+    if not line.strip():
+        raise ToolError('The command is empty. Give one, such as "ls".')
+    # Landlock cannot make .git read-only, and a commit there would skip the project's tests.
+    remedy = (context.workspace / ".git").exists() and on_git(line, "commit")
+    if remedy and services.sandbox.enforces.backend == "landlock":
+        raise ToolError(f"Nothing was run. {remedy}")
+    return Need("shell", line, network=network, read_only=may_only_look and only_looks(line, network))
+
+
+def only_looks(line: str, network: bool) -> bool:
+    from memagen.safety.shell_lines import is_read_only
+
+    return not network and is_read_only(line)
 
 
 def seconds(timeout: float | None) -> float:

@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING
 from memagen.catalog.context import Context
 from memagen.catalog.function import tool
 from memagen.catalog.tool import Tool, ToolResult
-from memagen.core.messages import JsonObject
-from memagen.safety.calls import Need
 from memagen.tools import Services
-from memagen.tools.shell.arguments import ALIASES, as_line, preview
+from memagen.tools.shell.arguments import ALIASES, as_line, need_of, preview
 
 if TYPE_CHECKING:
     from memagen.tools.shell.session import Shell
@@ -23,7 +21,12 @@ def job_tools(services: Services) -> list[Tool]:
 
         return Shell.of(context, services)
 
-    @tool(needs=_needs, preview=preview, coerce=as_line, parameter_aliases=ALIASES)
+    @tool(
+        needs=lambda *call: [need_of(services, *call)],
+        preview=preview,
+        coerce=as_line,
+        parameter_aliases=ALIASES,
+    )
     async def shell_job_start(context: Context, command: str, network: bool = False) -> ToolResult:
         """Start a long-running shell command (a server, watcher or build) as a background job.
 
@@ -52,7 +55,3 @@ def job_tools(services: Services) -> list[Tool]:
         return await shell(context).stop(id)
 
     return [shell_job_start, shell_job_read, shell_job_list, shell_job_stop]
-
-
-def _needs(arguments: JsonObject, context: Context) -> list[Need]:
-    return [Need("shell", arguments["command"], network=bool(arguments.get("network")))]

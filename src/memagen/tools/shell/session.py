@@ -46,7 +46,7 @@ class Shell:
 
     async def run(self, line: str, timeout: float, network: bool, only_looks: bool) -> ToolResult:
         access = self._access(network, only_looks)
-        done = await self._services.sandbox.run(self._argv(line), access, timeout=timeout, merge=True)
+        done = await self._services.sandbox.run(_argv(line), access, timeout=timeout, merge=True)
         if done.timed_out:
             notes = [f"Stopped after {timeout:g} seconds. Pass a longer timeout, or use shell_job_start."]
         else:
@@ -61,7 +61,7 @@ class Shell:
         if sum(job.running.status is None for job in self._jobs.values()) >= _MOST_JOBS:
             raise ToolError(f"{_MOST_JOBS} jobs are running already. Stop one with shell_job_stop.")
         access = self._access(network, only_looks=False)
-        running = await self._services.sandbox.start(self._argv(line), access, merge=True)
+        running = await self._services.sandbox.start(_argv(line), access, merge=True)
         number = len(self._jobs) + 1
         self._jobs[number] = _Job(line, access, running)
         return await self.read(number, _FIRST_LOOK)
@@ -100,20 +100,14 @@ class Shell:
             return Access(self._workspace, hide_secrets=True, read=opened, temp=temp)
         return Access(self._workspace, writable=True, network=network, write=opened, temp=temp)
 
-    def _argv(self, line: str) -> list[str]:
-        if not line.strip():
-            raise ToolError('The command is empty. Give one, such as "ls".')
-        enforces = self._services.sandbox.enforces
-        # Where .git cannot be made read-only, the answer is still the one that other sandboxes give.
-        exposed = enforces.confined and not enforces.protects_subfolders
-        if exposed and (self._workspace / ".git").exists() and (remedy := advice.on_commit(line)):
-            raise ToolError(f"Nothing was run. {remedy}")
-        return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", line]
-
     def _advice(self, line: str, output: str, status: int, access: Access) -> list[str]:
         if not self._services.sandbox.enforces.confined:
             return []
         return advice.on_blocks(line, output, status != 0, access)
+
+
+def _argv(line: str) -> list[str]:
+    return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", line]
 
 
 def _text(output: str, notes: list[str]) -> str:

@@ -1,0 +1,91 @@
+"""Makes a commit: the tests first, then staging, the hooks and the commit itself."""
+
+import asyncio
+import shlex
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from memagen.catalog.tool import ToolError, ToolResult
+from memagen.safety.paths import is_secret_like
+from memagen.safety.sandbox import temporary_folder
+from memagen.tools.git.checks import Hooks, run_tests
+from memagen.tools.git.repository import Repository, left_out
+
+
+class Commit:
+    def __init__(self, repository: Repository, message: str, paths: Sequence[str]) -> None:
+        if not message.strip():
+            raise ToolError("The commit message is empty. Say what the change does.")
+        self._repository = repository
+        self._message = message
+        self._paths = paths
+        self.line = shlex.join(["git", "commit", *repository.pathspecs(paths)])
+
+    def preview(self) -> str:
+        heading = f"Commit with this message:\n\n{self._message.strip()}\n\n"
+        if not self._repository.services.sandbox.enforces.confined:
+            return heading + self.line
+        # A preview is asked for from inside the event loop, and cannot await.
+        with ThreadPoolExecutor(1) as thread:
+            return heading + thread.submit(asyncio.run, self._changes()).result()
+
+    async def _changes(self) -> str:
+        try:
+            return await self._repository.diff(self._paths)
+        except ToolError as error:
+            return str(error)
+
+    async def make(self) -> ToolResult:
+        repository = self._repository
+        await self._chosen()
+        red = await run_tests(repository)
+        # The tests may have made files, and a secret-like one among them must stay out too.
+        pathspecs, secrets = await self._chosen()
+        await _uninterrupted(repository, "add", "--all", *pathspecs)
+        with temporary_folder() as folder:
+            temp = Path(folder).resolve()
+            message = temp / "COMMIT_EDITMSG"
+            message.write_text(self._message + "\n", encoding="utf-8", errors="replace")
+            hooks = Hooks(repository, temp)
+            if problem := (
+                await hooks.run("pre-commit")
+                or await hooks.run("prepare-commit-msg", str(message), "message")
+                or await hooks.run("commit-msg", str(message))
+            ):
+                raise ToolError(f"Nothing was committed. {problem}")
+            # Git concludes a merge or a cherry-pick only with the whole index.
+            whole = any(
+                (repository.folders[0] / each).exists() for each in ("MERGE_HEAD", "CHERRY_PICK_HEAD")
+            )
+            commit = ("commit", "--file", str(message), *(() if whole else pathspecs))
+            summary = await _uninterrupted(repository, *commit, read=(temp,))
+            afterwards = await hooks.run("post-commit")
+        signs = repository.ask("config", "--type=bool", "commit.gpgSign", optional=True) == "true"
+        unsigned = "[The commit is not signed, as the sandbox holds no keys.]" * signs
+        return ToolResult(
+            "\n".join(filter(None, [summary.strip(), red, left_out(secrets), unsigned, afterwards]))
+        )
+
+    async def _chosen(self) -> tuple[list[str], list[str]]:
+        """The pathspecs to commit, and the secret-like files that they leave out."""
+        repository = self._repository
+        entries = await repository.names("status", "--porcelain", "-uall", *repository.pathspecs(self._paths))
+        secrets = [each[3:] for each in entries if is_secret_like(each[3:])]
+        if len(secrets) == len(entries):
+            raise ToolError(
+                f"There is nothing to commit. {left_out(secrets) or 'git_status lists the changes.'}"
+            )
+        return repository.pathspecs(self._paths, without=secrets), secrets
+
+
+async def _uninterrupted(repository: Repository, *arguments: str, read: tuple[Path, ...] = ()) -> str:
+    """A killed git leaves its lock on the index, so a cancellation first gives it a moment to finish."""
+    step = asyncio.ensure_future(repository.change(*arguments, read=read))
+    try:
+        return await asyncio.shield(step)
+    except asyncio.CancelledError:
+        await asyncio.wait([step], timeout=0.5)
+        step.cancel()
+        await asyncio.gather(step, return_exceptions=True)
+        raise
