@@ -52,7 +52,9 @@ def check(arguments: JsonObject, spec: ToolSpec) -> str | None:
     validator = _validator(json.dumps(spec.parameters, default=str))
     if validator is None:
         # The tool's own server is the judge of a schema that does not compile.
-        faults = [f'"{key}" is a required property' for key in required(spec.parameters) if key not in arguments]
+        faults = [
+            f'"{key}" is a required property' for key in required(spec.parameters) if key not in arguments
+        ]
     else:
         try:
             if validator.is_valid(arguments):

@@ -82,6 +82,8 @@ class Cursor:
     def scan(self, pattern: str) -> Reading[str]:
         """Take the match of a pattern of bounded length that also matches every prefix of its matches."""
         match = compiled(pattern).match
+        while self._index == len(self._window) and not self.ended:
+            yield
         while (found := match(self._window, self._index)) and found.end() == len(self._window):
             if self.ended:
                 break

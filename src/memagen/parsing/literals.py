@@ -29,7 +29,9 @@ class Unreadable(ValueError):
 
 
 def unexpected(found: str, wanted: str) -> Unreadable:
-    return Unreadable("malformed", f"expected {wanted} but found {found!r}") if found else Unreadable("cut_off")
+    return (
+        Unreadable("malformed", f"expected {wanted} but found {found!r}") if found else Unreadable("cut_off")
+    )
 
 
 def number(text: str) -> int | float | None:

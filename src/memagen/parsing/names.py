@@ -12,7 +12,9 @@ DECORATION = r"(?i)^(?:functions?|tools?|default_api|api|call)[.:/]+|:\d+$|\.cal
 WORD = r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+"
 MAX_NAME_LENGTH = 256
 # A tool named with one of these is destructive, whether or not it says so.
-DESTROYING = "clear delete destroy drop erase kill purge remove reset revoke rm terminate truncate unlink wipe"
+DESTROYING = (
+    "clear delete destroy drop erase kill purge remove reset revoke rm terminate truncate unlink wipe"
+)
 # One of these, added to a name, asks for something else than the tool does.
 REVERSING = (
     "abort add all and cancel check copy create disable dont dry edit fake get list mock move never no non not "

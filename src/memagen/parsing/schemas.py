@@ -34,7 +34,9 @@ def choices(schema: JsonObject) -> list[Any]:
 def kinds(schema: JsonObject) -> list[str]:
     """The types that one alternative allows. None at all means any."""
     declared = schema.get("type")
-    named = [kind for kind in (declared if isinstance(declared, list) else [declared]) if kind in KINDS.values()]
+    named = [
+        kind for kind in (declared if isinstance(declared, list) else [declared]) if kind in KINDS.values()
+    ]
     if not named and ("properties" in schema or "items" in schema):
         named = ["object" if "properties" in schema else "array"]
     named = named or list(dict.fromkeys(KINDS.get(type(choice), "string") for choice in choices(schema)))
@@ -72,7 +74,9 @@ def alternatives(schema: Any, root: JsonObject, inside: tuple[str, ...] = ()) ->
 
 
 def _merged(one: JsonObject, other: JsonObject) -> JsonObject:
-    merged = {key: value for key, value in (one | other).items() if key not in ("$ref", "allOf", "anyOf", "oneOf")}
+    merged = {
+        key: value for key, value in (one | other).items() if key not in ("$ref", "allOf", "anyOf", "oneOf")
+    }
     if "properties" in one and "properties" in other:
         ours, theirs = part(one, "properties", dict), part(other, "properties", dict)
         both = {key: {"allOf": [ours[key], theirs[key]]} for key in ours if key in theirs}

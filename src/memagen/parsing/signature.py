@@ -38,13 +38,18 @@ class _Writer:
             f"{_key(key)}{'' if key in needed else '?'}: {'|'.join(self._forms(properties.get(key)))}"
             for key in dict.fromkeys([*properties, *needed])
         ]
-        others = [*part(schema, "patternProperties", dict).values(), part(schema, "additionalProperties", dict)]
+        others = [
+            *part(schema, "patternProperties", dict).values(),
+            part(schema, "additionalProperties", dict),
+        ]
         members += [f"[key]: {'|'.join(self._forms(other))}" for other in others if other]
         return ", ".join(members)
 
     def label(self, line: str) -> str:
         """Whether a definition needs its name is known only at the end, so its place was marked."""
-        return compiled("\0(.*?)\0").sub(lambda found: f"{found[1]}=" if found[1] in self._named else "", line)
+        return compiled("\0(.*?)\0").sub(
+            lambda found: f"{found[1]}=" if found[1] in self._named else "", line
+        )
 
     def _forms(self, schema: Any) -> list[str]:
         if not isinstance(schema, dict):
