@@ -13,6 +13,7 @@ from cryptography.fernet import Fernet, InvalidToken
 from sqlalchemy import Row, delete, insert, select
 
 from memagen.core.errors import UsageError
+from memagen.safety.audit.head import Head
 from memagen.safety.key_places import VARIABLE, KeyPlaces, Place, flush_to_disk
 from memagen.store.database import Store
 from memagen.store.tables.audit import audit
@@ -39,6 +40,7 @@ class Keys:
     def __init__(self, store: Store, home: Path, environ: Mapping[str, str]) -> None:
         self._store = store
         self._places = KeyPlaces(home / "vault.key", environ)
+        self._head = Head(home)
         self._opened: _Opened | None = None
         self._uncommitted = False
 
@@ -132,7 +134,9 @@ class Keys:
                 place = self._places.add(key, salt, try_keyring=True)
             self._uncommitted = True
             self._store.after_commit(lambda: setattr(self, "_uncommitted", False))
-            return self._save(place, key, salt, Fernet.generate_key(), secrets.token_hex(32).encode())
+            audit_key = secrets.token_hex(32).encode()
+            self._head.begin(audit_key)
+            return self._save(place, key, salt, Fernet.generate_key(), audit_key)
 
     def _save(self, place: Place, key: str, salt: str, entries: bytes, audit_key: bytes) -> _Opened:
         sealed = _fernet(key, salt).encrypt(entries + b" " + audit_key).decode()

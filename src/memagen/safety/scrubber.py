@@ -17,6 +17,7 @@ Json = TypeVar("Json")
 SHORTEST_MASKED = 4
 """A shorter value occurs by chance in any text."""
 _SHORTEST_ENCODED = 6
+_SHORTEST_LINE = 20
 _MASK = "[vault-masked:{}]"
 _ANY_MASK = re.compile(rf"\[vault-masked:{NAME}\]")
 
@@ -138,6 +139,9 @@ def _spell(value: str) -> Iterator[str]:
         return
     data = value.encode()
     yield from (value, repr(value)[1:-1], html.escape(value), data.hex(), data.hex().upper())
+    # A search or a diff shows the lines of a key file apart. Their PEM frame is no secret.
+    lines = map(str.strip, value.splitlines())
+    yield from (line for line in lines if len(line) >= _SHORTEST_LINE and not line.startswith("-----"))
     for escaped in (json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]):
         yield from (escaped, escaped.replace("/", "\\/"), json.dumps(escaped)[1:-1])
     quoted = [quote(value, safe) for safe in ("", "/", "!*'()", "!*'();/?:@&=+$,")]

@@ -40,6 +40,7 @@ def command() -> None:
 @json_option
 def list_rows(as_json: bool, limit: int | None, **filters: Any) -> None:
     """Show the matching rows, oldest first, each call with its outcome."""
+    filters["tool"] = filters["tool"].replace(".", "_")  # `fs.read` is a spelling of `fs_read`.
     records = open_runtime().audit.records(limit=limit or (None if as_json else _TABLE_ROWS + 1), **filters)
     if not as_json and not limit and len(records) > _TABLE_ROWS:
         notice(f"These are the latest {_TABLE_ROWS} rows. --limit or --json gives more.")
@@ -63,8 +64,8 @@ def verify(as_json: bool) -> None:
             say(f"The audit chain is {'otherwise ' * bool(verdict.accepted)}intact: {verdict.rows:,} rows.")
     if not verdict.ok:
         raise MemagenError(
-            f"The audit chain is broken, first at seq {verdict.faults[0].seq}. If you know the cause, such as "
-            "a power cut or a restored backup, `memagen audit accept` records that."
+            f"The audit chain is broken, first at seq {verdict.faults[0].seq}. If you know the cause, "
+            "such as a power cut or a restored backup, `memagen audit accept` records that."
         )
 
 

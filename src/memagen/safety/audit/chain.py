@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Select, delete, func, insert, select
 
@@ -14,9 +14,11 @@ from memagen.core.seams import Clock
 from memagen.safety.audit.head import START, Head, Link
 from memagen.safety.audit.records import Record, Walk, with_outcomes
 from memagen.safety.audit.verification import Fault, Inspection, Verdict, sign
-from memagen.safety.keys import Keys
 from memagen.store.database import Store
 from memagen.store.tables.audit import audit
+
+if TYPE_CHECKING:
+    from memagen.safety.keys import Keys
 
 DAY = 86_400
 FEWEST_DAYS_KEPT = 30
@@ -28,10 +30,10 @@ _LAST = select(audit.c.seq, audit.c.mac).where(audit.c.seq == select(func.max(au
 
 
 class Audit:
-    def __init__(self, store: Store, keys: Keys, home: Path, clock: Clock) -> None:
+    def __init__(self, store: Store, keys: "Keys", home: Path, clock: Clock) -> None:
         self._store = store
         self._keys = keys
-        self._head = Head(home / "audit.head")
+        self._head = Head(home)
         self._clock = clock
 
     def append(
@@ -172,9 +174,7 @@ class Audit:
         tail, head = self._tail(), self._head.read(key)
         if head is not None:
             return head if head.seq >= tail.seq else tail
-        lost = self._head_is_owed() if tail.seq else self._head.claims_rows()
-        if not lost:
-            self._head.advance(key, START)
+        if not self._head_is_owed():
             return tail
         return self._insert(key, tail, ("head_lost", "memagen", "", "", "", "", "", "", 0, "{}"))
 

@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from memagen.safety.key_places import flush_to_disk
+
 if sys.platform != "win32":
     import fcntl
 
@@ -24,8 +26,14 @@ START = Link(0, "0" * 64)
 class Head:
     """One line of a fixed size, overwritten in place under a file lock: a rename costs far more."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, home: Path) -> None:
+        self.path = home / "audit.head"
+
+    def begin(self, key: bytes) -> None:
+        """Comes with a new key, so that a missing head always means a loss. An earlier chain's is left."""
+        if not self.claims_rows():
+            self.advance(key, START)
+            flush_to_disk(self.path)
 
     def read(self, key: bytes) -> Link | None:
         """None when the file is missing or is not signed with this key."""
