@@ -13,6 +13,7 @@ from memagen.safety.undo.snapshots import content_of
 from memagen.safety.undo.versions import Change, Changes, Version, is_cache, moves, same
 
 _MOST_LISTED = 20
+_DAMAGED = "its copy in Memagen's home is missing or damaged"
 
 
 @dataclass(frozen=True)
@@ -114,27 +115,17 @@ class Restoration:
         for path, change in list(self._plan.items()):
             if change.loses_content:
                 self._leave(path, "it was too large to keep, or could not be copied")
-            elif (
-                self._needs_copy(change) and change.before and self._shelf.get(change.before.content) is None
-            ):
-                self._leave(path, "its copy in Memagen's home is missing or damaged")
-        lost = {
-            path: before
-            for path in self._left
-            if (before := self._changes[path].before) and not is_cache(path)
-            if self._changes[path].loses_content or self._left[path].startswith("its copy")
-        }
-        traces = {_stem(path) for path in lost} | {version.stamp for version in lost.values()}
-        for path, change in list(self._plan.items()) if lost else ():
-            after = change.after
-            is_new_file = after and after.kind == "file" and not same(change.before, after)
-            if after and is_new_file and (after.size > 1 << 20 or traces & {_stem(path), after.stamp}):
+            elif change.copy_needed and self._shelf.get(change.copy_needed) is None:
+                self._leave(path, _DAMAGED)
+        traces: set[str] = set()
+        for path, reason in self._left.items():
+            change = self._changes[path]
+            if change.before and (change.loses_content or reason == _DAMAGED) and not is_cache(path):
+                traces |= {_stem(path), change.before.stamp}
+        for path, change in list(self._plan.items()) if traces else ():
+            made = change.after if change.after != change.before else None
+            if made and made.kind == "file" and (made.size > 1 << 20 or traces & {_stem(path), made.stamp}):
                 self._leave(path, "it may be all that remains of a file that cannot be restored")
-
-    @staticmethod
-    def _needs_copy(change: Change) -> bool:
-        before, after = change.before, change.after
-        return bool(before and before.kind == "file" and not (after and before.holds_the_same_as(after)))
 
     def _clear(self, path: str, change: Change) -> None:
         before, after = change.before, change.after
@@ -154,9 +145,9 @@ class Restoration:
                 here.mkdir(exist_ok=True)
             elif version.kind == "link":
                 here.symlink_to(version.content)
-            elif self._needs_copy(self._plan[path]):
+            elif self._plan[path].copy_needed:
                 if (data := self._shelf.get(version.content)) is None:
-                    raise OSError(errno.ENOENT, "its copy has just gone")
+                    raise OSError(errno.ENOENT, _DAMAGED)
                 write_atomically(here, data, mode=version.mode)
 
     def _leave(self, path: str, reason: str) -> None:

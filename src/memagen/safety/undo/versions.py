@@ -61,6 +61,14 @@ class Change:
             return False
         return after is None or not before.holds_the_same_as(after)
 
+    @property
+    def copy_needed(self) -> str:
+        """The hash of the copy that undoing this would write back, if any."""
+        before, after = self.before, self.after
+        if before is None or before.kind != "file" or (after and before.holds_the_same_as(after)):
+            return ""
+        return before.content
+
 
 Changes: TypeAlias = Mapping[str, Change]
 """By path, relative to the workspace."""

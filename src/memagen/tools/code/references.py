@@ -23,6 +23,7 @@ class Use:
     scope: tuple[str, ...]
     is_call: bool = False
     is_imported: bool = False
+    is_attribute: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,9 +75,8 @@ def read_module(file: str, text: str) -> Module | None:
                 module.uses += [Use(("", alias.name), node.lineno, scope) for alias in node.names]
         pending += [(child, scope, owner) for child in reversed(list(ast.iter_child_nodes(node)))]
     for (first, *rest), line, scope, is_call in written:
-        module.uses.append(
-            Use((*imports.get(first, (first,)), *rest), line, scope, is_call, first in imports)
-        )
+        dotted = (*imports.get(first, (first,)), *rest)
+        module.uses.append(Use(dotted, line, scope, is_call, first in imports, bool(rest)))
     return module
 
 
@@ -90,7 +90,7 @@ def may_mean(use: Use, module: Module, target: Defined) -> bool:
             own = [each for each in module.defined if each.is_method and each.names[-1] == name]
             own = [each for each in own if use.scope[: len(each.names) - 1] == each.names[:-1]]
             return not own or target in own or own[0].names[-2] in target.bases
-        return bool(qualifiers)
+        return use.is_attribute
     if use.is_imported:
         # A package may pass on what one of its modules defines.
         return not qualifiers or qualifiers[-1] in PurePath(target.file).with_suffix("").parts

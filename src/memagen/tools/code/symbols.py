@@ -103,7 +103,8 @@ _LOOKS = (
     r"(?:\((?:\w+ +)?\*?(?P<owner>\w+).*?\) *|self\.)?"
     r"(?P<name>\w+)(?! +\**\w+(?:[;,]| *[=(]))",
     # A type, a name and parameters, as in C and Java.
-    rf"\s*{_NOT_A_TYPE}\w[\w:<>\[\],*& ]*[ *&](?:(?P<owner>\w+)::)?{_NOT_A_TYPE}(?P<name>\w+)\((?:[^;]*$|.*\{{)",
+    rf"\s*{_NOT_A_TYPE}\w[\w:<>\[\],*& ]*[ *&](?:(?P<owner>\w+)::)?"
+    rf"{_NOT_A_TYPE}(?P<name>\w+)\((?:[^;]*$|.*\{{)",
     # A shell function.
     r"\s*(?P<owner>)(?P<name>[\w-]+) *\(\) *\{",
 )

@@ -4,7 +4,6 @@ import base64
 import io
 import os
 import re
-from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -13,9 +12,8 @@ from memagen.catalog.context import Context
 from memagen.catalog.function import tool
 from memagen.catalog.tool import ToolError, ToolResult
 from memagen.core.decoding import decode, decode_start
-from memagen.core.events import CallFinished
 from memagen.core.files import open_regular, size_in_words
-from memagen.core.messages import Image, JsonObject
+from memagen.core.messages import Image
 from memagen.tools.files.listing import entry_line
 from memagen.tools.files.places import (
     FOLDER_ALIASES,
@@ -44,28 +42,22 @@ _KINDS = (
 )
 
 
-def _from_last_line(arguments: JsonObject, earlier: Sequence[CallFinished]) -> JsonObject:
-    """Other harnesses name a range by its last line."""
-    first, last = arguments.get("offset", 1), str(arguments.get("end_line"))
-    if not (isinstance(first, int) and last.isdecimal()):
-        return arguments
-    rest = {key: value for key, value in arguments.items() if key != "end_line"}
-    return rest | {"limit": int(last) - max(first, 1) + 1}
-
-
 @tool(
     effect="read",
     always=True,
     needs=reads_path,
     advice=advice(),
-    coerce=_from_last_line,
     aliases=("read_file", "read", "view_file", "open_file", "cat", "list_dir", "list_directory", "ls"),
     parameter_aliases=PATH_ALIASES | FOLDER_ALIASES | {"start_line": "offset", "max_lines": "limit"},
 )
-def fs_read(context: Context, path: str, offset: int = 0, limit: int = 0, column: int = 0) -> ToolResult:
+def fs_read(
+    context: Context, path: str, offset: int = 0, limit: int = 0, end_line: int = 0, column: int = 0
+) -> ToolResult:
     """Read a file or list a folder. offset and limit count lines."""
     place = gated(path, context)
     name = shown(place, context.workspace)
+    if end_line > 0:
+        limit = max(end_line - max(offset, 1) + 1, 1)
     if min(offset, limit, column) < 0:
         raise ToolError("offset, limit and column cannot be negative. The first line is offset=1.")
     with explaining("read", place, context.workspace):

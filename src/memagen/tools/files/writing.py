@@ -89,16 +89,20 @@ def _save(place: Path, change: _Change, context: Context) -> ToolResult:
 
 
 def _writes(arguments: JsonObject, context: Context) -> list[Need]:
-    text = arguments.get("content", arguments.get("new", ""))
-    return [Need("file_write", str(locate(arguments["path"], context)), len(text.encode(errors="replace")))]
+    size = len(_new_text(arguments).encode(errors="replace"))
+    return [Need("file_write", str(locate(arguments["path"], context)), size)]
+
+
+def _new_text(arguments: JsonObject) -> str:
+    return str(arguments["content" if "content" in arguments else "new"])
 
 
 def _preview(arguments: JsonObject, context: Context) -> str:
     try:
         return _planned(arguments, context).diff
     except ToolError as error:
-        new = arguments.get("content", arguments.get("new", ""))
-        return f"{unified_diff(arguments['path'], arguments.get('old'), new)}\nThis will fail: {error}"
+        asked = unified_diff(arguments["path"], arguments.get("old"), _new_text(arguments))
+        return f"{asked}\nThis will fail: {error}"
 
 
 @tool(
