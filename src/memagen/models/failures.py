@@ -48,7 +48,7 @@ class UnreachableError(UnavailableError):
 def failure(endpoint: Endpoint, status: int, body: str, retry_after: float | None = None) -> ModelError:
     body = body.replace(endpoint.key, "[key]") if len(endpoint.key) > 5 else body
     who = f"{endpoint.name} at {endpoint.place}" if endpoint.name else endpoint.place
-    message = f"{who} answered {status}: {_gist(body)}."
+    message = f"{who} answered {status}: {gist(body)}."
     if status == 402 or _NO_CREDIT.search(body):
         return EndpointError(f"{message} Add credit to that account, or choose another model.")
     if status == 429:
@@ -88,7 +88,8 @@ def blocked(endpoint: Endpoint, reason: str) -> ModelError:
     )
 
 
-def _gist(body: str) -> str:
+def gist(body: str) -> str:
+    """An error's message as one short line that is safe to print."""
     try:
         said = json.loads(body)
     except ValueError:

@@ -60,7 +60,7 @@ class History:
         described = "\n".join(_strings([[tool.description, tool.parameters] for tool in tools]))
         if self._masker.mask(described) != described:
             tools = [ToolSpec(t.name, self._masked(t.description), self._masked(t.parameters)) for t in tools]
-        return [t if safe_name(t.name) == t.name else replace(t, name=safe_name(t.name)) for t in tools]
+        return [safely_named(tool) for tool in tools]
 
     def _make(self, sources: list[Message]) -> _Made:
         replies = [message for message in sources if isinstance(message, AssistantMessage)]
@@ -110,7 +110,10 @@ class History:
             return self._masker.mask(value)
         if isinstance(value, dict):
             return {self._masked(key): self._masked(member) for key, member in value.items()}
-        return [self._masked(member) for member in value] if isinstance(value, list) else value
+        if isinstance(value, list):
+            return [self._masked(member) for member in value]
+        masked = self._masker.mask(str(value))  # A PIN may be written as a number.
+        return value if masked == str(value) else masked
 
 
 def safe_name(name: str) -> str:
@@ -118,6 +121,10 @@ def safe_name(name: str) -> str:
     if _NAME.fullmatch(name):
         return name
     return f"{re.sub(r'[^a-zA-Z0-9_-]', '_', name)[:54]}_{_digest(name)}"
+
+
+def safely_named(tool: ToolSpec) -> ToolSpec:
+    return tool if _NAME.fullmatch(tool.name) else replace(tool, name=safe_name(tool.name))
 
 
 def _digest(text: str) -> str:
@@ -141,8 +148,8 @@ def _sides(messages: Sequence[Message]) -> list[list[Message]]:
 
 
 def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
+    if isinstance(value, dict | list):
         for member in [*value, *value.values()] if isinstance(value, dict) else value:
             yield from _strings(member)
+    else:
+        yield str(value)

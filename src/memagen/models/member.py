@@ -6,7 +6,7 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 
 from memagen.core.config.models import ModelFacts
-from memagen.core.events import Notice, ReasoningDelta, TextDelta
+from memagen.core.events import Notice
 from memagen.core.messages import Usage
 from memagen.core.seams import Masker
 from memagen.models import text_mode
@@ -17,7 +17,7 @@ from memagen.models.history import History
 from memagen.models.quirks import QuirkBook, quirk_in
 from memagen.models.reply import Reply
 from memagen.models.spend import Spend, cost_of
-from memagen.models.wire import Facts, Finish, Prompt, Quirk, Turn, Wire
+from memagen.models.wire import Facts, Finish, Prompt, Quirk, Turn, Wire, WireEvent
 
 _PROBE_SECONDS = 2
 _TEXT_MODE_TOKENS = 200
@@ -68,7 +68,11 @@ class Member:
                             self._adopt(self._history.quirks | learned)
                             self._book.remember(self._identity, learned)
                         begun = True
-                        for clean in self._cleaned(event, reply, prompt, request.session):
+                        for clean in (
+                            self._finished(event, reply, prompt, request.session)
+                            if isinstance(event, Finish)
+                            else reply.feed(event)
+                        ):
                             yield clean
                 return
             except EndpointError as error:
@@ -77,7 +81,7 @@ class Member:
                     raise
                 learned.add(quirk)
 
-    async def _read(self, prompt: Prompt) -> AsyncGenerator[TextDelta | ReasoningDelta | Finish]:
+    async def _read(self, prompt: Prompt) -> AsyncGenerator[WireEvent]:
         event = None
         try:
             async with aclosing(self._wire.stream(prompt)) as events:
@@ -92,28 +96,28 @@ class Member:
         if not isinstance(event, Finish):
             raise UnavailableError(f"The reply of {self.endpoint.name} broke off before its end. Try again.")
 
-    def _cleaned(
-        self, event: TextDelta | ReasoningDelta | Finish, reply: Reply, prompt: Prompt, session: str
-    ) -> Iterator[ReplyEvent]:
-        match event:
-            case TextDelta(text):
-                yield from reply.text(text)
-            case ReasoningDelta():
-                yield event
-            case Finish():
-                cost = cost_of(self.endpoint, self.facts, event.usage, event.cache_writes)
-                if cost:
-                    self._spend.add(session, cost)
-                events, done = reply.close(event)
-                yield from events
-                for text in self._warnings(prompt, event.usage, cost):
-                    if text not in self._notices:
-                        self._notices.add(text)
-                        yield Notice(text)
-                yield replace(event.usage, cost=cost or 0.0)
-                yield done
+    def _finished(self, finish: Finish, reply: Reply, prompt: Prompt, session: str) -> Iterator[ReplyEvent]:
+        usage = finish.usage
+        sent = len(prompt.system) + sum(
+            len(turn.encoded or turn.text) for turn in prompt.turns if not turn.images
+        )
+        # A budget must also hold for an endpoint that does not count.
+        estimate = Usage(sent // 4, (reply.length + sum(len(call.arguments) for call in finish.calls)) // 4)
+        cost = cost_of(
+            self.endpoint, self.facts, estimate if usage == Usage() else usage, finish.cache_writes
+        )
+        if cost:
+            self._spend.add(session, cost)
+        events, done = reply.close(finish)
+        yield from events
+        for text in self._warnings(sent, usage, cost):
+            if text not in self._notices:
+                self._notices.add(text)
+                yield Notice(text)
+        yield replace(usage, cost=cost or 0.0)
+        yield done
 
-    def _warnings(self, prompt: Prompt, usage: Usage, cost: float | None) -> Iterator[str]:
+    def _warnings(self, sent: int, usage: Usage, cost: float | None) -> Iterator[str]:
         name = self.endpoint.name
         if cost is None and self._spend.limited:
             yield (
@@ -121,7 +125,6 @@ class Member:
                 f'Set input_price and output_price under [models."{name}"] in config.toml.'
             )
         # A server that drops a prompt's beginning says nothing, but counts only what it kept.
-        sent = len(prompt.system) + sum(len(turn.encoded or b"") for turn in prompt.turns if not turn.images)
         if self.endpoint.local and usage.input_tokens >= 256 and sent > 8 * usage.input_tokens + 2000:
             yield (
                 f"{name} counted far fewer tokens than it was sent, so it may have dropped the start of "
@@ -136,12 +139,15 @@ class Member:
         system = self._masker.mask(request.system)
         turns = history.turns(request.session, request.messages)
         tools = history.tools(request.tools)
+        usual = None
         if tools and "no_tools" in quirks:
+            usual = text_mode.TEMPERATURE if self.endpoint.local else None
             system = f"{system}\n\n{text_mode.describe(tools)}".lstrip()
             turns, tools = text_mode.worked_exchange(tools) + turns, []
         if system and turns and "no_system_role" in quirks:
             system, turns[0] = "", Turn(turns[0].role, f"{system}\n\n{turns[0].text}", turns[0].images)
-        temperature = None if "no_temperature" in quirks else request.temperature
+        chosen = (request.temperature, self.facts.temperature, usual)
+        temperature = None if "no_temperature" in quirks else next((t for t in chosen if t is not None), None)
         limit = request.max_output_tokens or self.facts.max_output_tokens
         return Prompt(system, turns, tools, temperature, limit, self._window, quirks)
 
@@ -149,7 +155,7 @@ class Member:
         told, endpoint, facts = Facts(), self.endpoint, self.facts
         if not facts.context_window or endpoint.kind != "openai_compatible":
             with suppress(ModelError, TimeoutError, *MISREAD):
-                async with asyncio.timeout(_PROBE_SECONDS):
+                async with asyncio.timeout(_PROBE_SECONDS if endpoint.base_url else None):
                     told = await self._wire.facts()
         window = told.context_window or Profile.context_window
         self._window = facts.context_window or (

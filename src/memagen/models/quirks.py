@@ -12,14 +12,17 @@ from memagen.store.database import Store
 from memagen.store.tables.models import model_quirks
 
 _REMEMBERED_SECONDS = 30 * 86_400
-_NO = r"(not |n't |un)(be |currently |yet )?(support|allow|permit|recogni[sz]|expect|enabled|available|implement)"
-_NO += "|unknown (field|param|name|key|arg)|extra_forbidden|extra inputs"
+_NO = (
+    r"(not |n't |un)(be |currently |yet )?(support|allow|permit|recogni[sz]|enabled|available|implement)"
+    "|unknown (field|param|name|key|arg)|unexpected (field|keyword)|extra_forbidden|extra inputs"
+)
 _TOOLS = r"\b(tools|tool[ _-](use|call\w*|choice)|function[ _-]call\w*|functions)\b"
 
 _SIGNS: dict[Quirk, str] = {
     "max_completion_tokens": "max_completion_tokens",
     "no_stream_options": "stream_options|include_usage",
     "no_temperature": rf"(?=.*temperature).*({_NO}|deprecated|only)",
+    "no_encrypted_reasoning": "encrypted content is not supported",
     "short_ids": "tool call id.*length of 9",
     "no_system_role": rf"(?=.*(system (role|message|prompt|instruction)|developer instruction)).*({_NO})",
     "no_images": r"image|vision|multi-?modal|mmproj|content.{0,20}must be a string",

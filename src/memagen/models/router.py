@@ -49,6 +49,7 @@ class Router:
     ) -> None:
         self.spend = Spend(settings.budget, store, clock)
         self._settings = settings
+        self._environ = environ
         self._providers = providers
         self._masker = masker
         self._clock = clock
@@ -90,7 +91,7 @@ class Router:
         endpoint = self._endpoints.of(provider)
         self._hold_local(endpoint, self._settings.local_only)
         try:
-            names = await connect(endpoint, self._http).models()
+            names = await connect(endpoint, self._http, self._environ, self._warn).models()
         except MISREAD as error:
             raise ModelError(f"{endpoint.place} gave no list of models. Check the base URL.") from error
         return [f"{provider}/{name}" if provider else name for name in names]
@@ -161,7 +162,7 @@ class Router:
             facts = self._settings.models.get(name) or ModelFacts.model_construct()
             if self._settings.context_window:
                 facts = facts.model_copy(update={"context_window": self._settings.context_window})
-            wire = connect(endpoint, self._http)
+            wire = connect(endpoint, self._http, self._environ, self._warn)
             member = Member(endpoint, wire, facts, self._masker, self._book, self.spend)
             breaker = self._breakers[endpoint.provider, endpoint.base_url, endpoint.key]
             self._seats[endpoint] = Seat(member, breaker)

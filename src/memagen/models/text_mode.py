@@ -7,6 +7,9 @@ from typing import Any
 from memagen.core.messages import Call, JsonObject, ResultMessage, ToolSpec
 from memagen.models.wire import Turn
 
+TEMPERATURE = 0.1
+"""For a local model. Nothing constrains a call in text, and servers default to a heat meant for prose."""
+
 _INSTRUCTIONS = """\
 You have these tools:
 <tools>

@@ -15,8 +15,10 @@ Quirk: TypeAlias = Literal[
     "no_stream_options",
     "no_temperature",
     "max_completion_tokens",
+    "no_encrypted_reasoning",
     "short_ids",
 ]
+TEXT_ONLY = frozenset[Quirk]({"no_tools", "no_images"})
 
 
 @dataclass(eq=False)

@@ -27,6 +27,7 @@ class ModelFacts(Section):
 
     context_window: PositiveInt | None = None
     max_output_tokens: PositiveInt | None = None
+    temperature: NonNegativeFloat | None = None
     sees_images: bool | None = None
     tools: Literal["native", "text"] | None = None
     input_price: NonNegativeFloat | None = None
