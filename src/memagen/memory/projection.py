@@ -1,0 +1,155 @@
+"""Turns the event log into nodes. A cursor moves in the transaction that writes them, so nothing is lost."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import func, select
+
+from memagen.core.events import CallFinished, ModelSaid, TurnEnded, UserSaid
+from memagen.memory.facts import Facts
+from memagen.memory.graph import Graph
+from memagen.memory.nodes import ASSISTANT, USER, Draft, Edge, Link, Node, Origin, fold
+from memagen.memory.statements import Clause, clauses
+from memagen.search.words import words
+from memagen.store.sessions import Entry, EventLog
+from memagen.store.tables.memory import nodes
+from memagen.store.tables.sessions import events, sessions
+
+_BATCH = 100
+_LONGEST = 4000
+_TARGETS = ("path", "command", "url", "query", "name")
+"""The arguments that say what a call was about. The others may hold whole files."""
+_CORRECTION_SECONDS = 86_400
+
+
+class Projection:
+    def __init__(self, graph: Graph, log: EventLog, keeps_results: Callable[[], bool]) -> None:
+        self._graph = graph
+        self._log = log
+        self._keeps_results = keeps_results
+
+    def advance(self, seconds: float = math.inf) -> None:
+        graph, deadline = self._graph, time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            cursor = graph.cursor("events")
+            if not self._log.since(cursor, 1):
+                return
+            with graph.store.write():
+                # Read again under the lock: another process may have projected or erased them since.
+                entries = self._log.since(graph.cursor("events"), _BATCH)
+                for session, run in groupby(entries, lambda entry: entry.session):
+                    self._project(session, list(run))
+                if entries:
+                    graph.move_cursor("events", entries[-1].id)
+
+    def _project(self, session: str, entries: list[Entry]) -> None:
+        with self._graph.store.read() as connection:
+            found = connection.execute(
+                select(sessions.c["kind", "workspace"]).where(sessions.c.id == session)
+            ).first()
+        if found is None:
+            return
+        exposed = self._graph.ids_where(nodes.c.session == session, nodes.c.outside, limit=1)
+        writer = _SessionWriter(self._graph, Origin(found.workspace, session, outside=bool(exposed)), [], {})
+        # In other sessions, a model or a recipe wrote what stands in the person's place.
+        personal = found.kind == "conversation"
+        for entry in entries:
+            match entry.event:
+                case UserSaid(text) if personal and text.strip():
+                    writer.person_said(entry, text)
+                case ModelSaid(text=text) if personal and text.strip():
+                    writer.chain(entry, "turn", text, speaker=ASSISTANT)
+                case CallFinished() as call:
+                    writer.called(entry, call, self._keeps_results())
+                case TurnEnded() as ending if personal:
+                    writer.ended(entry, ending)
+        writer.flush()
+
+
+@dataclass
+class _SessionWriter:
+    """Gathers a session's drafts, to store many in one go."""
+
+    graph: Graph
+    origin: Origin
+    drafts: list[Draft]
+    latest: dict[str, str]
+    """The key of the last node in each thread."""
+
+    def flush(self) -> list[Node]:
+        drafts, self.drafts = self.drafts, []
+        return self.graph.add(drafts)
+
+    def node(self, entry: Entry, kind: str, text: str, **values: Any) -> Node:
+        key = self.graph.key(kind, entry.session, entry.id)
+        return Node(
+            key, kind, text[:_LONGEST], entry.time, **vars(self.origin) | {"event": entry.id} | values
+        )
+
+    def chain(self, entry: Entry, kind: str, text: str, **values: Any) -> Node:
+        thread = f"{kind}s of {entry.session}"
+        if thread not in self.latest:
+            last = self.graph.find(nodes.c.thread == thread, limit=1, newest=True)
+            self.latest[thread] = last[0].key if last else ""
+        node = self.node(entry, kind, text, thread=thread, **values)
+        self.drafts.append((node, [Link("follows", self.latest[thread])]))
+        self.latest[thread] = node.key
+        return node
+
+    def person_said(self, entry: Entry, text: str) -> None:
+        turn = self.chain(entry, "turn", text, speaker=USER, outside=False)
+        told = clauses(text)
+        if not any(clause.statement or clause.corrects for clause in told):
+            return
+        self.flush()
+        for clause in told:
+            if clause.statement:
+                workspace = "" if fold(clause.statement.subject) == USER else self.origin.workspace
+                origin = Origin(workspace, entry.session, entry.id)
+                notes = {"quoted": True, "cues": clause.cues, "corrects": clause.corrects}
+                Facts(self.graph).state(clause.statement, entry.time, origin, [turn.key], **notes)
+            elif clause.corrects:
+                self._link_correction(turn, clause)
+
+    def called(self, entry: Entry, call: CallFinished, keep_result: bool) -> None:
+        if call.outside:
+            self.origin = replace(self.origin, outside=True)
+        own = call.tool.startswith("memory_")  # Their arguments and results are memories already.
+        target = "" if own else next((call.arguments[key] for key in _TARGETS if key in call.arguments), "")
+        text = f"{call.tool} {str(target)[:120]}".strip() + f": {call.status}"
+        node = self.chain(entry, "call", text, data={"tool": call.tool, "outcome": call.status})
+        if keep_result and not own and call.status == "ok" and call.output.strip():
+            self.drafts.append(
+                (self.node(entry, "observation", call.output), [Link("derives_from", node.key)])
+            )
+
+    def ended(self, entry: Entry, ending: TurnEnded) -> None:
+        """A turn that made calls was a task."""
+        self.flush()
+        graph, own = self.graph, nodes.c.session == entry.session
+        with graph.store.read() as connection:
+            said = (events.c.session == entry.session, events.c.type == "UserSaid", events.c.id < entry.id)
+            start = connection.scalar(select(func.max(events.c.id)).where(*said)) or entry.id
+        since = graph.find(own, nodes.c.event >= start)
+        asked = next((node for node in since if node.kind == "turn" and node.speaker == USER), None)
+        calls = [node for node in since if node.kind == "call"]
+        if asked and calls:
+            failed = sum(call.data["outcome"] != "ok" for call in calls)
+            outcome = f"{ending.ending.replace('_', ' ')} after {len(calls)} calls, {failed} of them failed"
+            node = self.node(entry, "task", f"{asked.text[:300]} ({outcome})", status=ending.ending)
+            for task in graph.add([(node, [Link("derives_from", asked.key)])]):
+                graph.link([Edge(call.id, "part_of", task.id) for call in calls], entry.session)
+
+    def _link_correction(self, turn: Node, clause: Clause) -> None:
+        """A correction too short to name its topic is about the last thing that the person told."""
+        if len(words(clause.text)) > 5:
+            return
+        recent = (nodes.c.kind == "turn", nodes.c.speaker == USER, nodes.c.workspace == turn.workspace)
+        latest = self.graph.find(*recent, limit=6, newest=True)
+        earlier = next((node for node in latest[1:] if clauses(node.text)), None)
+        if earlier and latest[0].key == turn.key and turn.time - earlier.time < _CORRECTION_SECONDS:
+            self.graph.link([Edge(latest[0].id, "corrects", earlier.id)], turn.session)

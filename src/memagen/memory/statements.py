@@ -1,0 +1,128 @@
+"""Reads what a person states in a message, by rule and in English. What no rule reads is still recalled."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from memagen.memory.facts import Mode, Statement
+from memagen.memory.nodes import USER
+from memagen.search.words import words
+
+_LONGEST_MESSAGE = 4000
+_LONGEST_CLAUSE = 400
+
+_OPENING = (
+    r"(?:(?:(?:hi|hello|hey|ok|okay|oh|so|well|also|and|but|no|nope|wait|oops|sorry|actually|correction|update"
+    r"|fyi|btw|by the way|for the record|for (?:future )?reference|just so you know|from now on|these days|now"
+    r"|scratch that|i was wrong|i made a mistake|i changed my mind|please)\b"
+    r"|(?:remember|note|keep in mind|don't forget)(?: this| that| for later)*\b)[\s,:;!.—–-]*)*"
+)
+_CLOSING = (
+    r"(?:(?:,? (?:and |but )?not |,? instead of |,? rather than |, (?:please |so )?remember| - not ).*"
+    r"|,? (?:now|these days|from now on|instead|any ?more|actually|by the way))*[\s.!]*$"
+)
+_CORRECTS = (
+    r"\b(?:actually|correction|i meant?|no longer|any ?more|instead|changed?|moved|renamed|switched|rescheduled"
+    r"|(?:is|are|it's|'s) now|was wrong|mistake|scratch that|update[d:])|^(?:no|sorry|oops|wait)\b|, not |\bnow\W*$"
+)
+_ASKS = (
+    r"(?:what|what's|when|where|where's|which|who|who's|why|how|is|are|am|do|does|did|can|could|would|will|should"
+    r"|add|answer|build|call|check|commit|confirm|convert|count|create|delete|describe|edit|explain|fetch|find|fix"
+    r"|forget|give|help|implement|install|let's|list|look|make|open|print|read|refactor|remind|remove|rename|reply"
+    r"|respond|run|say|search|send|show|suggest|summari[sz]e|tell|thanks?|translate|try|write|just|acknowledge)\b"
+)
+_JOINT = r"(?<=[.!?;])\s+|\n+|(?<=[。！？])|,? (?:and|but) (?=(?:I|I'm|my|our)\b)|, (?=(?:what|where|who|how|can|could)\b)"
+_PASSING = (
+    r"(?:not|n't|too|so|very|really|still|just|being|that|to|\w{3,}ing|broken|down|slow|fast|ill|sick|tired|sure|fine"
+    r"|good|great|bad|wrong|right|ready|done|here|back|sorry|late|busy|empty|full|confused|stuck|new)\b(?![-.]\w)"
+)
+_BE = r"(?:is|are|has been|was)(?: now| actually| really)*"
+_BECAME = rf"(?:(?:{_BE} |has |have )?(?:changed|moved|renamed|switched|rescheduled) to|(?:is|are)(?: now| actually)*)"
+_THING = r"(?P<thing>[\w'-]+(?: [\w'-]+){0,4}?)(?:'s name)?"
+_VALUE = r"(?P<value>\S.*)"
+_IS = rf"{_BECAME} (?:called |named |(?P<place>in|on|at|from) )?(?!{_PASSING}){_VALUE}"
+_I = r"I(?:'ve| have)?(?: (?:now|just|currently|recently|actually|really|also|still|usually|always))*"
+_WHO = r"(?P<who>(?-i:(?!(?:It|He|She|They|We|This|That)\b)[A-Z][a-z]+(?: [A-Z][a-z]+)?))(?: now| has| just)*"
+_HOME = "city town home country based located"
+_JOB = "job company employer"
+
+
+class _Rule(NamedTuple):
+    """`cues` are other words that a question about it may use."""
+
+    pattern: str
+    relation: str
+    cues: str = ""
+    mode: Mode = "replaces"
+    subject: str = USER
+    kind: str = "fact"
+
+
+_RULES = (
+    _Rule(rf"(?:{_I} (?:live in|moved to|relocated to)|I(?:'m| am)(?: now)? (?:based|living) in) {_VALUE}", "lives in", _HOME),
+    _Rule(rf"I (?:no longer|don't|do not) live in {_VALUE}", "lives in", mode="ends"),
+    _Rule(rf"{_I} (?:work|started working) (?:at|for) {_VALUE}", "works at", _JOB),
+    _Rule(rf"I (?:no longer|don't|do not) work (?:at|for) {_VALUE}", "works at", mode="ends"),
+    _Rule(rf"{_I} work as {_VALUE}", "works as", "job profession occupation"),
+    _Rule(rf"(?:you can )?call me {_VALUE}", "name", "called"),
+    _Rule(r"I(?:'m| am)(?: now)? (?P<value>\d+)(?: years old)?", "age", "old"),
+    _Rule(rf"I have an? {_THING} (?:called|named) {_VALUE}", "{thing}", "name called"),
+    _Rule(rf"I(?:'m| am) (?:no longer|not) (?!{_PASSING}){_VALUE}", "is", mode="ends"),
+    _Rule(rf"I(?:'m| am)(?: now)? (?!{_PASSING}){_VALUE}", "is", mode="adds"),
+    _Rule(rf"{_I} prefer {_VALUE}", "prefers", kind="preference"),
+    _Rule(rf"{_I} (?:like|love|enjoy|hate|dislike|(?:don't|do not|no longer) like) {_VALUE}", "feels about", kind="preference"),
+    _Rule(rf"(?:always|never) {_VALUE}", "rule on", kind="preference"),
+    _Rule(rf"{_I} (?:changed|switched) my {_THING} to {_VALUE}", "{thing}"),
+    _Rule(rf"my (?:new |current )?{_THING} {_IS}", "{thing} {place}"),
+    _Rule(rf"(?:the|our) (?:new |current )?{_THING} {_IS}", "is {place}", subject="{thing}"),
+    _Rule(rf"{_WHO} (?:lives in|moved to) {_VALUE}", "lives in", _HOME, subject="{who}"),
+    _Rule(rf"{_WHO} works (?:at|for) {_VALUE}", "works at", _JOB, subject="{who}"),
+    _Rule(rf"{_WHO}'s (?:new )?{_THING} {_IS}", "{thing} {place}", subject="{who}"),
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Clause:
+    """Something that a message tells, as opposed to what it asks."""
+
+    text: str
+    corrects: bool
+    statement: Statement | None = None
+    cues: str = ""
+
+
+def clauses(message: str) -> list[Clause]:
+    """Code and quoted lines are left out, as they are not the person's own words."""
+    prose = re.sub(r"(?ms)```.*?(?:```|\Z)|^\s*>[^\n]*", "", message[:_LONGEST_MESSAGE]).replace("’", "'")
+    found = []
+    announced = False
+    for part in map(str.strip, re.split(_JOINT, prose)):
+        bare = re.sub(f"(?i)^{_OPENING}", "", part)
+        corrects = announced or bool(re.search(f"(?i){_CORRECTS}", part))
+        announced = corrects and not bare  # "Correction." speaks of the sentence after it.
+        if not words(bare) or part.endswith(("?", "？")) or len(part) > _LONGEST_CLAUSE:
+            continue
+        if clause := _read(re.sub(f"(?i){_CLOSING}", "", bare, count=1), corrects):
+            found.append(clause)
+        elif not re.match(f"(?i){_ASKS}", bare):
+            found.append(Clause(part, corrects))
+    return found
+
+
+def _read(text: str, corrects: bool) -> Clause | None:
+    for rule in _RULES:
+        if not (match := re.fullmatch(f"(?i){rule.pattern}", text)):
+            continue
+        parts = match.groupdict("")
+        value, mode = parts["value"].rstrip(";,"), rule.mode
+        relation = rule.relation.format(**parts).strip()
+        if rule.kind == "preference":
+            # Its slot is its topic, so that "tabs over spaces" gives way to "spaces over tabs".
+            if not words(value) or re.match(r"(?i)(?:it|this|that|how|what|the way|mind)\b", value):
+                return None
+            relation, value = f"{relation} {' '.join(sorted(set(words(value))))}", text
+        elif "thing" in parts and not corrects and re.match("an? ", value):
+            mode = "adds"  # That my sister is a nurse does not end her being Bea.
+        statement = Statement(rule.subject.format(**parts), relation, value, mode, rule.kind, text)
+        return Clause(text, corrects, statement, rule.cues)
+    return None
