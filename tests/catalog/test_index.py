@@ -137,7 +137,7 @@ def test_odd_tools_are_searchable():
         },
         {"name": "_", "inputSchema": {"properties": []}},
     ]
-    assert sorted(ToolIndex(odd, embedder=Topics()).search("bare")) == ["bare_one", "bare_two"]
+    assert sorted(ToolIndex(odd, embedder=Topics()).search("bare", 2)) == ["bare_one", "bare_two"]
     assert ToolIndex([], embedder=Topics()).search("bare") == []
 
 

@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 
@@ -61,6 +62,15 @@ def test_without_the_extra_or_the_model_keywords_answer_and_say_so_once(setup, r
     [warning] = ran.stderr.splitlines()
     assert warning.startswith("Searching by keywords only.")
     assert remedy in warning
+
+
+def test_a_hub_that_cannot_be_reached_costs_one_warning_and_no_retries(tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        hub = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        code = f"{SEARCH}print(ToolIndex(tools).search('weather'))"
+        ran = python(code, HF_HUB_OFFLINE="0", HF_HUB_CACHE=str(tmp_path), HF_ENDPOINT=hub)
+    assert (ran.stdout, len(ran.stderr.splitlines())) == ("['forecast']\n", 1)
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):

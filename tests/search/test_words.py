@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memagen.search.words import phrases, split_name, words
+from memagen.search.words import phrases, spaced_only, split_name, words
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,10 @@ def test_stop_words_and_punctuation_are_no_terms():
 
 def test_phrases_lie_between_stop_words_and_punctuation():
     assert phrases("Book hotel rooms, or rent a sports car.") == ["book hotel rooms", "rent", "sports car"]
+
+
+def test_names_in_latin_letters_survive_without_the_script_around_them():
+    assert spaced_only("获取9to5Mac新闻，iOS、Café") == "9to5Mac iOS Café"
 
 
 @given(st.text(st.characters()))

@@ -17,7 +17,8 @@ MESSAGE_SHARE = 0.5
 
 _FILLER = """get list show find search look lookup fetch retrieve query check tell give provide see view know
     need want like help use using let make sure kindly hi hello hey thanks thank yes ok okay up out off
-    current currently now right today latest info information detail data tool api mcp one go try take generate"""
+    current currently now right today latest info information detail data tool api mcp one go try
+    take generate"""
 # The tools that are always offered cover these, so they are no reason to offer another.
 _EVERYDAY = """read write run execute start stop fix test file folder directory path code bug error function
     class method variable line text content name command script project build work thing explain continue

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from memagen.search.words import phrases, split_name
+from memagen.search.words import phrases, spaced_only, split_name
 
 MAX_CHARS = 4000
 _DESCRIPTION_PHRASES = 16
@@ -46,9 +46,12 @@ class Document:
 
     @property
     def headline(self) -> str:
-        """The name and the first sentence, which a long description would drown."""
+        """The name and the first sentence, which a long description would drown.
+
+        So would a script that the default model cannot read. A model that can has `whole`.
+        """
         sentences = re.split(r"(?<=[.!?])\s|[\n。！？]", self.description.strip(), maxsplit=1)
-        return f"{self.title}: {sentences[0]}".strip()
+        return f"{self.title}: {spaced_only(sentences[0])}".strip()
 
     @property
     def topics(self) -> list[str]:

@@ -83,12 +83,14 @@ def _locate(model: str, file: str) -> str:
             raise EmbeddingError(f"{folder / file} does not exist. Check [embeddings] in config.toml.")
         return str(folder / file)
 
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     if isinstance(cached := try_to_load_from_cache(model, file), str):
         return cached
     try:
+        # Offline, this fails at once, while a download would retry aloud for half a minute.
+        get_hf_file_metadata(hf_hub_url(model, file), timeout=10)
         with disable_progress_bars():
             return hf_hub_download(model, file)
     except Exception as error:

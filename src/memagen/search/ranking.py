@@ -17,20 +17,20 @@ from memagen.search.document import Document
 from memagen.search.embedding import Embedder, EmbeddingError
 
 KEYWORD_WEIGHT = 0.018
-TOPIC_WEIGHT = 0.45
+TOPIC_WEIGHT = 0.6
 INTENT_SHARE = 0.4
 NEAR_TIE = 0.04
 """The share of its score that a full boost adds to a document."""
 SHORTLIST = 50
-CLOSE = 0.28
-"""Unless a keyword matches or some document is this close, the query matches nothing."""
-RELATED = 0.1
+CLOSE = 0.18
+"""Without a keyword, a query must be this close to some document, and closer than it is to nonsense."""
 MAX_QUERY_CHARS = 600
 
 Vectors: TypeAlias = NDArray[np.floating[Any]]
 
 # Quotations, numbers, paths and proper names are a call's arguments, and say little about which tool it is.
 _ARGUMENTS = r"""(?<!\w)'[^']*'(?!\w)|"[^"]*"|(?<!\S)\S*[\d/]\S*|(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)*"""
+_NONSENSE = ("xqj vkz", "brfgl wrrp", "aaaa bbbb", "lorem ipsum")
 _UNRELATED = ("Boil the pasta.", "A tax refund", "Restart the router", "Who won the match?", "violin sonata")
 
 
@@ -40,6 +40,7 @@ class _Meaning:
     documents: Vectors
     topics: Vectors
     topic_rows: Sequence[Sequence[int]]
+    nonsense: Vectors
     floor: float
     """The cosine of unrelated texts, which is near 0 for some models and near 0.7 for others."""
 
@@ -77,7 +78,7 @@ class Ranking:
         rows = [[topics.setdefault(t, len(topics)) for t in document.topics] for document in self._documents]
         unrelated = embed(_UNRELATED).astype(np.float32)
         floor = float(np.clip((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean(), 0, 0.9))
-        self._meaning = _Meaning(embedder, vectors, embed(list(topics)), rows, floor)
+        self._meaning = _Meaning(embedder, vectors, embed(list(topics)), rows, embed(_NONSENSE), floor)
 
     def best(self, query: str, limit: int, boosts: Mapping[int, float]) -> list[int]:
         """Places in the list of documents, best first."""
@@ -103,10 +104,11 @@ def _blended(
     closeness = meaning.closeness(
         meaning.documents, (1 - INTENT_SHARE) * vectors[0] + INTENT_SHARE * vectors[-1]
     )
-    if not keywords.any() and closeness.max() < CLOSE:
+    needed = max(CLOSE, meaning.closeness(meaning.nonsense, vectors[0]).max())
+    if not keywords.any() and closeness.max() < needed:
         return np.empty(0, np.intp), keywords[:0]
     scores = closeness + keywords
-    places = _top(scores, (keywords > 0) | (closeness > RELATED), count)
+    places = _top(scores, (keywords > 0) | (closeness > 0), count)
     return places, scores[places] + TOPIC_WEIGHT * meaning.nearest_topic(places, vectors[0])
 
 

@@ -51,6 +51,11 @@ def words(text: str) -> list[str]:
     return terms
 
 
+def spaced_only(text: str) -> str:
+    """The text without what is written in Chinese, Japanese, Korean, Thai and their like."""
+    return text if text.isascii() else " ".join(re.sub(f"[{_UNSPACED}\uff00-\uffef、]+", " ", text).split())
+
+
 def phrases(text: str) -> list[str]:
     """The distinct runs of up to five words that lie between stop words and punctuation."""
     runs: list[list[str]] = [[]]
