@@ -62,14 +62,15 @@ class Year:
 
 
 def query(audit, tool):
-    """The number of calls found, and the median of the milliseconds taken."""
-    times = []
+    """The number of calls found, and the median milliseconds on the wall clock and of CPU time."""
+    wall, cpu = [], []
     for _ in range(7):
-        started = time.perf_counter()
+        started, spent = time.perf_counter(), time.process_time()
         found = audit.records(tool=tool, since=time.time() - 30 * DAY)
-        times.append((time.perf_counter() - started) * 1000)
+        wall.append((time.perf_counter() - started) * 1000)
+        cpu.append((time.process_time() - spent) * 1000)
     assert found and all(record.outcome == "ok" for record in found)
-    return len(found), statistics.median(times)
+    return len(found), statistics.median(wall), statistics.median(cpu)
 
 
 def verify(environ):
@@ -92,9 +93,9 @@ def main(rows=1_000_000):
             peaks.append(peak)
             print(f"verify, {size:,} rows: {seconds:.1f} s, peak memory {peak:.0f} MB", flush=True)
         for label, tool in (("the busiest tool", TOOLS[0]), ("a median tool", TOOLS[10])):
-            found, milliseconds = query(year.runtime.audit, tool)
-            slowest = max(slowest, milliseconds)
-            print(f"30 days of {label}: {found:,} calls in {milliseconds:.0f} ms (target {QUERY_TARGET_MS})")
+            found, wall, cpu = query(year.runtime.audit, tool)
+            slowest = max(slowest, wall)
+            print(f"30 days of {label}: {found:,} calls in {wall:.0f} ms ({cpu:.0f} ms of CPU)")
         year.runtime.close()
     return slowest < QUERY_TARGET_MS and peaks[1] - peaks[0] < GROWTH_TARGET_MB
 

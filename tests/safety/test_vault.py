@@ -72,7 +72,7 @@ def test_the_prompt_does_not_show_the_value(memagen, home):
 @pytest.mark.slow
 def test_a_value_saved_on_windows_is_read_without_its_mark_or_line_end(memagen, home, encoding):
     subprocess.run(
-        [*memagen.argv, "vault", "set", "token"], input=f"{VALUE}\r\n".encode(encoding), check=True
+        [*memagen.argv, "vault", "set", "token"], input=f"{VALUE} \r\n".encode(encoding), check=True
     )
     assert stored(home) == VALUE
 

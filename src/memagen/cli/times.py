@@ -17,7 +17,7 @@ def _duration(text: str) -> float | None:
     return sum(float(number) * _SECONDS[unit[0]] for number, unit in re.findall(_PART, text))
 
 
-class _Duration(click.ParamType):
+class _Duration(click.ParamType[float]):
     """Gives seconds."""
 
     name = "duration"
@@ -27,7 +27,7 @@ class _Duration(click.ParamType):
         return seconds or self.fail(f'"{value}" is not a length of time, such as 90m, 2h or 30d.', param, ctx)
 
 
-class _Moment(click.ParamType):
+class _Moment(click.ParamType[float]):
     """Gives seconds since the epoch. A duration means so long ago, and a time with no zone is local."""
 
     name = "time"

@@ -65,6 +65,7 @@ class KillSwitch:
             work.close()
             raise Stopped(reason)
         loop = asyncio.get_running_loop()
+        timer: asyncio.TimerHandle
 
         def poll() -> None:
             nonlocal reason, timer

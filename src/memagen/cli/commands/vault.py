@@ -94,4 +94,7 @@ def _read_value(name: str) -> str:
     decoded = decode(sys.stdin.buffer.read())
     if decoded is None:
         raise UsageError(f'The value of "{name}" is not text. Store it as base64.')
-    return decoded.text.strip("\r\n")
+    value = decoded.text.strip()
+    if value and value != decoded.text.strip("\r\n"):
+        notice("The spaces around the value were left out. If they belong to it, type it at the prompt.")
+    return value

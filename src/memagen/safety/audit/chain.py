@@ -183,11 +183,12 @@ class Audit:
         return self._store.path is not None or self._head.claims_rows()
 
     def _insert(self, key: bytes, previous: Link, columns: tuple[Any, ...]) -> Link:
-        row = (previous.seq + 1, float(self._clock()), *columns)
+        seq = previous.seq + 1
+        row = (seq, float(self._clock()), *columns)
         mac = sign(key, previous.mac, row)
         with self._store.read() as connection:
             connection.execute(_APPEND, dict(zip(_COLUMNS, (*row, mac), strict=True)))
-        return Link(row[0], mac)
+        return Link(seq, mac)
 
     def _checkpoint(self, key: bytes, link: Link) -> None:
         with suppress(OSError):  # The row is committed, and the head may lag.
@@ -207,7 +208,8 @@ class Audit:
 
     def _fetch(self, query: Select[Any]) -> list[Record]:
         with self._store.read() as connection:
-            return list(map(Record._make, connection.execute(query).all()))
+            # In small parts, the driver's rows are freed before the garbage collector has to walk them.
+            return [Record._make(row) for rows in connection.execute(query).partitions(200) for row in rows]
 
 
 def _storable(text: str) -> str:

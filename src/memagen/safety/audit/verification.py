@@ -89,5 +89,6 @@ class Inspection:
 
 def _missing(first: int, last: int, cause: str, pinned: str = "") -> Fault:
     rows = f"Row {first} is" if first == last else f"Rows {first} to {last} are"
-    message = f"{rows} missing after row {first - 1}: {cause}."
+    place = f"after row {first - 1}" if first > 1 else "at the start"
+    message = f"{rows} missing {place}: {cause}."
     return Fault(first, message, f"missing {first} {last} {pinned[:16]}")

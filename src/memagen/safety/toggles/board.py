@@ -25,6 +25,10 @@ class Setting:
     cap: list[str] | int | None
     expires: float | None = None
 
+    @property
+    def permissive(self) -> bool:
+        return self.state == "permissive"
+
 
 class Toggles:
     def __init__(self, store: Store, audit: Audit, clock: Clock) -> None:
@@ -33,7 +37,7 @@ class Toggles:
         self._clock = clock
 
     def permissive(self, key: str) -> bool:
-        return self.setting(key).state == "permissive"
+        return self.setting(key).permissive
 
     def cap(self, key: str) -> Any:
         """The toggle's list of strings or its number. While it is restrictive, that is the default."""

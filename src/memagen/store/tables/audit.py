@@ -24,5 +24,5 @@ audit = Table(
     Index("audit_by_tool", "tool", "time"),
     Index("audit_by_session", "session"),
     Index("audit_by_grant", "grant"),
-    Index("audit_by_ref", "ref"),
+    Index("audit_by_ref", "ref", "kind", "outcome"),
 )
