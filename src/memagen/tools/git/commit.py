@@ -38,11 +38,14 @@ class Commit:
 
     async def make(self) -> ToolResult:
         repository = self._repository
-        await self._chosen()
+        await self._secrets()
         red = await run_tests(repository)
         # The tests may have made files, and a secret-like one among them must stay out too.
-        pathspecs, secrets = await self._chosen()
-        await _uninterrupted(repository, "add", "--all", *pathspecs)
+        secrets = await self._secrets()
+        pathspecs = repository.pathspecs(self._paths, without=secrets)
+        # `git add` refuses a path whose deletion is staged already.
+        if known := [each for each in self._paths if await self._is_known(each)]:
+            await _uninterrupted(repository, "add", "--all", *repository.pathspecs(known, without=secrets))
         with temporary_folder() as folder:
             temp = Path(folder).resolve()
             message = temp / "COMMIT_EDITMSG"
@@ -67,8 +70,13 @@ class Commit:
             "\n".join(filter(None, [summary.strip(), red, left_out(secrets), unsigned, afterwards]))
         )
 
-    async def _chosen(self) -> tuple[list[str], list[str]]:
-        """The pathspecs to commit, and the secret-like files that they leave out."""
+    async def _is_known(self, path: str) -> bool:
+        repository = self._repository
+        listing = ("ls-files", "--cached", "--others", *repository.pathspecs([path]))
+        return (repository.workspace / path).exists() or bool(await repository.git(*listing))
+
+    async def _secrets(self) -> list[str]:
+        """The secret-like files among the changes. With no other change, there is no commit to make."""
         repository = self._repository
         entries = await repository.names("status", "--porcelain", "-uall", *repository.pathspecs(self._paths))
         secrets = [each[3:] for each in entries if is_secret_like(each[3:])]
@@ -76,7 +84,7 @@ class Commit:
             raise ToolError(
                 f"There is nothing to commit. {left_out(secrets) or 'git_status lists the changes.'}"
             )
-        return repository.pathspecs(self._paths, without=secrets), secrets
+        return secrets
 
 
 async def _uninterrupted(repository: Repository, *arguments: str, read: tuple[Path, ...] = ()) -> str:

@@ -11,7 +11,7 @@ from memagen.tools.shell.jobs import job_tools
 def supplier(services: Services) -> Supplier:
     @tool(
         always=True,
-        needs=lambda *call: [need_of(services, *call, may_only_look=True)],
+        needs=lambda arguments, context: [need_of(services, arguments, context, may_only_look=True)],
         preview=preview,
         coerce=as_line,
         aliases=(
