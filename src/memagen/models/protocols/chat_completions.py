@@ -220,13 +220,14 @@ class _Calls:
             call.arguments += new.arguments
 
     def _continued(self, index: int | None, new: NativeCall) -> NativeCall | None:
-        indexed = self._by_index.get(index)
+        indexed = None if index is None else self._by_index.get(index)
         same_id = next((call for call in reversed(self.all) if new.id and call.id == new.id), None)
         if indexed:
             return same_id if same_id and indexed.id != new.id else indexed
-        if index is not None and (new.name or (new.id and not same_id and not new.arguments)):
-            return None
-        return same_id or (self.all[-1] if self.all else None)
+        if same_id:
+            return None if new.name and index is not None and _is_whole(same_id.arguments) else same_id
+        announced = new.name if index is not None else new.name and new.id
+        return None if announced or (new.id and not new.arguments) or not self.all else self.all[-1]
 
 
 def _starts_another(call: NativeCall, new: NativeCall) -> bool:
