@@ -137,7 +137,9 @@ def test_odd_tools_are_searchable():
         },
         {"name": "_", "inputSchema": {"properties": []}},
     ]
-    assert sorted(ToolIndex(odd, embedder=Topics()).search("bare", 2)) == ["bare_one", "bare_two"]
+    for embedder in (None, Topics()):
+        found = ToolIndex(odd, embedder=embedder).search("bare")
+        assert (found.count("bare_one"), found.count("bare_two")) == (1, 1)
     assert ToolIndex([], embedder=Topics()).search("bare") == []
 
 
