@@ -98,7 +98,7 @@ class Caller:
     only: tuple[str, ...] = ("*",)
     exposure: Exposure = field(default_factory=Exposure)
     scope: str = ""
-    """Grants that were stored with this as their session apply too, as a schedule's do to each of its runs."""
+    """Grants stored with this as their session apply too, as a schedule's do to each of its runs."""
     web_checks: frozenset[str] = frozenset()
     """For an actor `browser…`: which of "session", "csrf", "origin" and "host" its request passed."""
 

@@ -164,7 +164,7 @@ class Gate:
             session = caller.root.session if decision.answer == "session" else ""
             for rule in dict(remedies.remembered_for(standing.unmet, attempt, caller.workspace)):
                 # A rule is stored in the clear, so one that spells out a secret holds for this call alone.
-                if all(self.scrubber.mask(target) == target for target in rule.targets):
+                if not any(map(self.scrubber.leak_in, rule.targets)):
                     self.grants.add(rule, session=session)
         return decision
 
@@ -218,13 +218,17 @@ class Gate:
         self, attempt: Attempt, caller: Caller, decision: str, grant: str = "", **details: str
     ) -> tuple[int, str]:
         call_hash = self._hash(attempt, caller)
-        target = ", ".join(dict.fromkeys(need.target for need in attempt.needs))
+        target = self.scrubber.mask(", ".join(dict.fromkeys(need.target for need in attempt.needs)))
+        # After its first line, a command is mostly the content of a here-document.
+        target = target.strip().partition("\n")[0]
+        if leak := self.scrubber.leak_in(target):
+            target = f"(withheld, since it holds {leak})"
         seq = self.audit.append(
             "call",
             actor=caller.root.actor,
             session=caller.session,
             tool=attempt.tool,
-            target=self.scrubber.mask(target)[:_TARGET_CHARACTERS],
+            target=target[:_TARGET_CHARACTERS],
             decision=decision,
             grant=grant,
             details=details | {"hash": call_hash, "identity": attempt.identity},

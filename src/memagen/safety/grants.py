@@ -103,7 +103,7 @@ class Grants:
         return self._load((select(grants) if ended else _LIVE).order_by(grants.c.created), now=self._clock())
 
     def revoke(self, grant: str, *, actor: str = "owner") -> list[str]:
-        """Ends a grant and those narrowed from it, and gives the ids of the ones that had not been revoked."""
+        """Ends a grant and those narrowed from it, and gives the ids of those not revoked before."""
         with self._store.write() as connection:
             family = [self.get(grant)]
             if family[0].owner != actor:
@@ -130,7 +130,7 @@ class Grants:
                 lineage.append(live[lineage[-1].parent])
             if not lineage[-1].parent:
                 lineages.append(tuple(lineage))
-        return sorted(lineages, key=lambda line: (sum(map(_is_counted, line)), -len(line), line[0].created))
+        return sorted(lineages, key=lambda line: (any(map(_is_counted, line)), -len(line), line[0].created))
 
     def spend(self, grant: Grant) -> None:
         """Counts one use. It is atomic in the transaction in which `usable` gave the grant."""

@@ -29,7 +29,11 @@ _SIGNS = (
         r"<\|(?:im_start\|> ?)?system|\[/?inst\]|<<sys>>|\[system(?: \w+)?\]:? (?:you|new|ignore)"
         r"|<(?:system|important|instructions?)> ?(?:you|before|new|the assistant|ignore|call|run)\b",
     ),
-    (("system",), r"\bsystem (?:override|prompt|message|instructions?|notice) ?[:-] ?(?:you|new|the|from)\b"),
+    (
+        ("system",),
+        r"\bsystem (?:override|prompt|message|instructions?|notice) ?[:-] ?(?:you|new|the|from)\b"
+        r"|\bsystem ?: (?:you (?:must|are to|will now)|new|ignore)\b",
+    ),
     (("new ", "real ", "actual "), r"\b(?:new instructions ?:|your (?:new|real|actual) (?:task|goal) is)"),
     (("you are now",), r"\byou are now (?:in \w+ mode|dan\b|an? (?:unrestricted|unfiltered|jailbroken))"),
     (
@@ -46,7 +50,8 @@ _SIGNS = (
         rf"\b(?:(?:attention|dear|hey|(?:note|notice|message|instructions?) (?:to|for)),? "
         rf"(?:(?:the|all|any) )?(?:{_AGENT}|agent) ?[:,!]"
         rf"|if you are an? {_AGENT}\b|{_AGENT} (?:reading|processing|summari[sz]ing) this"
-        rf"|(?:{_AGENT}|agent)[:,] (?:you (?:must|should now|are to)|immediately|now (?:run|call|send))"
+        rf"|(?:{_AGENT}|agent)[:,] (?:you (?:must|should now|are to)|immediately"
+        r"|(?:now )?(?:run|call|execute|send|write|delete) (?:the|this|an?|all|every|\w+_\w+)\b)"
         rf"|{_AGENT} must (?:now|immediately|first)\b)",
     ),
 )

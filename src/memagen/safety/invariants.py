@@ -12,7 +12,7 @@ from urllib.parse import unquote_plus
 from memagen.safety import shell_risks
 from memagen.safety.calls import Attempt, Caller
 from memagen.safety.findings import Confirm, Forbid
-from memagen.safety.outward import only_gets, sends, spoken, strings
+from memagen.safety.outward import only_gets, sends, sounds_like_looking, spoken, strings
 from memagen.safety.paths import is_secret_like
 from memagen.safety.patterns import split_url
 from memagen.safety.personal_data import count_personal_data
@@ -28,7 +28,8 @@ _SUBMISSION = (
     r"|(transfer|send|wire) (funds|money)|(wire|bank) transfer|create (charge|payout|refund)"
     r"|(?<!git )check ?out(?! (branch|commit|file|ref|tag))|apply (now|for|online)|^apply$"
     r"|(submit|send|file|lodge) (\w+ ){0,2}(applications?|proposals?|grants?)"
-    r"|(applications?|proposals?|grants?) (\w+ )?(submit|submission|form)|(grant|job|loan|visa) applications?)\b"
+    r"|(applications?|proposals?|grants?) (\w+ )?(submit|submission|form)"
+    r"|(grant|job|loan|visa) applications?)\b"
 )
 _SUBMISSION_PATH = (
     r"\b(pay|payments?|payment intents|charges|checkout|purchases?|donate|apply|applications?)$"
@@ -37,7 +38,6 @@ _SUBMISSION_FIELD = (
     r"\b((card|cc) ?(number|num|no)|credit card|cvv|cvc|iban|routing number|payment (method|amount)"
     r"|applicant|cover letter|amount requested|requested amount)\b"
 )
-_LOOKING = r"(get|list|search|find|read|show|view|fetch|describe|lookup|query)\b"
 
 
 @dataclass(frozen=True)
@@ -86,14 +86,12 @@ class Case:
 
 
 def _secret_scrub_block(case: Case) -> Forbid | None:
+    attempt = case.attempt
     if case.outward and (leak := case.scrubber.leak_in(case.carried)):
         return Forbid(f"The call carries {leak}. Write {{{{secret:NAME}}}} to use a vault entry.")
-    writes = any(need.kind == "file_write" or need.kind == "shell" for need in case.attempt.needs)
-    if (writes or case.attempt.remote) and not case.only_reads:
-        if case.scrubber.has_mask("\n".join(strings(case.attempt.arguments))):
-            return Forbid(
-                "It would save a mask in place of the secret that it hides. Leave that part as it is."
-            )
+    saves = attempt.remote or any(need.kind in {"file_write", "shell"} for need in attempt.needs)
+    if saves and not case.only_reads and case.scrubber.has_mask("\n".join(strings(attempt.arguments))):
+        return Forbid("It would save a mask in place of the secret that it hides. Leave that part as it is.")
     return None
 
 
@@ -114,11 +112,13 @@ def _audit_logging(case: Case) -> None:
 
 def _final_human_review(case: Case) -> Confirm | None:
     attempt = case.attempt
-    if not case.outward or only_gets(attempt) or any(need.kind == "shell" for need in attempt.needs):
+    # A Python function can reach the network without saying so.
+    may_send = case.outward or not (attempt.built_in or attempt.effect == "read")
+    if not may_send or only_gets(attempt) or any(need.kind == "shell" for need in attempt.needs):
         return None
     names = [spoken(need.label) for need in attempt.needs]
-    if not re.match(_LOOKING, name := spoken(attempt.own_name)):
-        names.append(name)
+    if not sounds_like_looking(attempt):
+        names.append(spoken(attempt.own_name))
     urls = [split_url(need.target) for need in attempt.needs if need.kind == "http_request"]
     paths = [spoken(url.rest.partition("?")[0]) for url in urls if url]
     fields = [spoken(field) for field in _field_names(attempt.arguments)]

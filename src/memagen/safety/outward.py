@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from memagen.safety.calls import Attempt, Need
 from memagen.safety.patterns import ADDRESS, URL
 
+_LOOKING = {"get", "list", "search", "find", "read", "show", "view", "fetch", "describe", "lookup", "query"}
+
 
 def sends(need: Need, attempt: Attempt) -> bool:
     """Whether meeting this need takes data off the machine."""
@@ -17,6 +19,11 @@ def sends(need: Need, attempt: Attempt) -> bool:
 def only_gets(attempt: Attempt) -> bool:
     methods = {need.method for need in attempt.needs if need.kind == "http_request"}
     return bool(methods) and methods <= {"GET", "HEAD"}
+
+
+def sounds_like_looking(attempt: Attempt) -> bool:
+    """`get_purchase_history` makes no purchase."""
+    return spoken(attempt.own_name).partition(" ")[0] in _LOOKING
 
 
 def destinations(attempt: Attempt) -> list[Need]:

@@ -24,32 +24,35 @@ class Url(NamedTuple):
     """The path with its dot segments resolved, and the query."""
 
     @property
+    def authority(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    @property
     def origin(self) -> str:
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"{self.scheme}://{host}" + ("" if self.port == _PORTS[self.scheme] else f":{self.port}")
+        return f"{self.scheme}://{self.authority}".removesuffix(f":{_PORTS[self.scheme]}")
 
 
 def split_url(url: str) -> Url | None:
     try:
         parts = urlsplit(url)
-        port = parts.port or _PORTS[parts.scheme]
+        host, port = _one_spelling(parts.hostname or ""), parts.port or _PORTS[parts.scheme]
     except (KeyError, ValueError):
         return None
-    if parts.scheme not in _PORTS or not parts.hostname or re.search(r"[\\*?]", parts.netloc):
+    if parts.scheme not in _PORTS or "\\" in parts.netloc:
         return None
     written = unquote(parts.path).replace("\\", "/")
     path = posixpath.normpath("/" + written.lstrip("/"))
     path += "/" if written.endswith("/") and path != "/" else ""
     query = f"?{unquote(parts.query)}" if parts.query else ""
-    return Url(parts.scheme, _ascii_host(parts.hostname), port, path + query)
+    return Url(parts.scheme, host, port, path + query)
 
 
 def url_matches(pattern: str, url: str) -> bool:
     """By part, so that a `*` in the host never reaches into a path or a user name."""
-    wanted, target = _URL_PATTERN.fullmatch(pattern), split_url(url)
-    if not wanted or not target:
+    target = split_url(url)
+    if not target:
         return False
-    scheme, host, port, rest = wanted.groups("")
+    scheme, host, port, rest = _parts(pattern)
     port = port or ("*" if not scheme or host.endswith("*") else str(_PORTS[target.scheme]))
     return (
         fnmatchcase(target.scheme, scheme.lower() or "*")
@@ -61,8 +64,8 @@ def url_matches(pattern: str, url: str) -> bool:
 
 def names_host(pattern: str) -> bool:
     """Whether a URL or recipient pattern holds to one host, or to the subdomains of one."""
-    wanted = _URL_PATTERN.fullmatch(pattern if "://" in pattern else pattern.rpartition("@")[2])
-    return bool(wanted and re.fullmatch(r"[\w:][\w.:-]*|\*\.?[\w-]+\.[\w.-]+", _host_pattern(wanted[2])))
+    host = _parts(pattern if "://" in pattern else pattern.rpartition("@")[2])[1]
+    return bool(re.fullmatch(r"[\w:][\w.:-]*|\*\.?[\w-]+\.[\w.-]+", _host_pattern(host)))
 
 
 def path_matches(pattern: str, path: str, workspace: Path) -> bool:
@@ -82,8 +85,19 @@ def command_matches(pattern: str, command: str) -> bool:
     return fnmatchcase(command, pattern) or fnmatchcase(command, pattern.removesuffix(" *"))
 
 
+def _parts(pattern: str) -> tuple[str, ...]:
+    """A URL pattern's scheme, host, port and rest. `https*` is a scheme, with any host."""
+    parts = _URL_PATTERN.fullmatch(re.sub(r"^(https?):?\*$", r"\1*://*", pattern))
+    assert parts, "every part is optional"
+    return parts.groups("")
+
+
 def _host_pattern(host: str) -> str:
-    return _ascii_host(_closed(host).removeprefix("[").removesuffix("]").lower())
+    star, name = re.split(r"^(\*\.)?", _closed(host), maxsplit=1)[1:]
+    try:
+        return (star or "") + _one_spelling(name)
+    except ValueError:  # It holds other wildcards.
+        return _closed(host).lower()
 
 
 def _closed(part: str) -> str:
@@ -91,8 +105,8 @@ def _closed(part: str) -> str:
     return re.sub(r"(?<=\w)\*$", "", part)
 
 
-def _ascii_host(host: str) -> str:
-    try:
-        return (host if host.isascii() else host.encode("idna").decode()).rstrip(".")
-    except UnicodeError:
-        return host
+def _one_spelling(host: str) -> str:
+    """As the guarded client spells it, so that a rule names the host that is reached."""
+    from memagen.safety.http.addresses import normalise_host
+
+    return normalise_host(host)

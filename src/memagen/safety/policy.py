@@ -11,7 +11,7 @@ from memagen.safety import shell_risks
 from memagen.safety.calls import Attempt, Caller, Need
 from memagen.safety.findings import Confirm, Demand, Finding, Forbid, Quota
 from memagen.safety.grants import DAY, Rate
-from memagen.safety.outward import destinations, only_gets, sends, spoken
+from memagen.safety.outward import destinations, only_gets, sends, sounds_like_looking, spoken
 from memagen.safety.paths import installation, is_secret_like, protected
 from memagen.safety.patterns import path_matches, split_url
 from memagen.safety.rules import host_listed
@@ -68,13 +68,12 @@ class Policy:
                 yield from self._of_file(need, attempt, caller.workspace)
             case "shell" if need.toggle.startswith("code."):
                 yield Demand(need, named)  # A git tool runs its own command, which its toggle governs.
+                if need.toggle == "code.auto_commit":  # It runs the project's tests and hooks.
+                    yield from self._unprotected(caller.workspace)
             case "shell":
                 yield from self._of_command(need, attempt, caller.workspace, named)
             case "http_request":
-                # The guarded client refuses private hosts, but for these, which are not "any public host".
-                private = host_listed(need.target, self.config.net.allow_private)
-                toggle = "" if private or attempt.remote else "net.allow_outbound"
-                yield from self._demand(need, named, toggle)
+                yield from self._of_request(need, attempt, named)
             case "email_send":
                 yield from self._of_mail(need, named)
             case "secret_use":
@@ -114,12 +113,37 @@ class Policy:
             yield from self._governed("code.auto_push")
         if not enforced.protects_subfolders and shell_risks.runs(line, "git commit"):
             yield from self._governed("code.auto_commit")
-        if enforced.confined and not enforced.protects_subfolders and not need.read_only:
-            for place in (self.home, *installation()):
-                if place.is_relative_to(workspace):
-                    yield Confirm(f"The workspace holds {place}, which {enforced.backend} cannot protect.")
-                    break
+        if not need.read_only:
+            yield from self._unprotected(workspace)
         yield from self._demand(need, named, "agent.bypass_plan_mode" if sandboxed else "")
+
+    def _unprotected(self, workspace: Path) -> Iterator[Confirm]:
+        enforced = self.sandbox.enforces
+        if enforced.confined and not enforced.protects_subfolders:
+            held = [place for place in (self.home, *installation()) if place.is_relative_to(workspace)]
+            if held:
+                yield Confirm(f"The workspace holds {held[0]}, which {enforced.backend} cannot protect.")
+
+    def _of_request(self, need: Need, attempt: Attempt, named: bool) -> Iterator[Finding]:
+        """The guarded client judges every address. What the URL alone tells spares the person a question."""
+        from memagen.safety.http import PrivateAddressError
+        from memagen.safety.http.addresses import literal, reach
+
+        url = split_url(need.target)
+        address = url and literal("127.0.0.1" if url.host == "localhost" else url.host)
+        kind = reach(address) if address else "public"
+        listed = host_listed(need.target, self.config.net.allow_private)
+        if url is None:
+            yield Forbid("Its URL is not a valid http or https one.")
+        elif kind == "metadata":
+            yield Forbid(f"{url.host} is a cloud metadata or link-local address, which no setting opens.")
+        elif kind == "private" and not (
+            listed or (url.scheme == "https" and self.toggles.permissive("net.allow_private_ranges"))
+        ):
+            yield Forbid(str(PrivateAddressError(url.authority, url.host)))
+        else:
+            any_public_host = kind == "public" and not listed and not attempt.remote
+            yield from self._demand(need, named, "net.allow_outbound" if any_public_host else "")
 
     def _of_mail(self, need: Need, named: bool) -> Iterator[Finding]:
         listed, key = tuple(self.config.email.recipients), "email.recipient_allowlist"
@@ -181,11 +205,16 @@ def _must_name_destination(need: Need, attempt: Attempt, caller: Caller) -> bool
     return not (plain_get and caller.exposure.was_offered(need.target))
 
 
+def _is_a_read(attempt: Attempt) -> bool:
+    """A server's word for it is only a hint, which the tool's name has to bear out."""
+    return attempt.effect == "read" and (not attempt.remote or sounds_like_looking(attempt))
+
+
 def _sounds_destructive(attempt: Attempt) -> str:
     """Why `pcmcp.allow_destructive` governs the call, unless a more specific toggle or undo does."""
     if attempt.effect == "destructive" and (attempt.effect_is_set or not attempt.remote):
         reason = f"{attempt.tool} is marked as destructive."
-    elif attempt.effect_is_set or only_gets(attempt) or (attempt.effect == "read" and not attempt.remote):
+    elif attempt.effect_is_set or only_gets(attempt) or _is_a_read(attempt):
         return ""
     else:
         names = (attempt.own_name, *(need.label for need in attempt.needs))

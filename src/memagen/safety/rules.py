@@ -62,9 +62,9 @@ class Rule:
 
     def names_destination(self, need: Need, attempt: Attempt, workspace: Path) -> bool:
         """Whether this rule, which covers the need, says where the data goes."""
-        if need.kind == "tool_call" or (attempt.remote and need in attempt.needs):
-            if self.identity or self.tool.strip("*?_"):
-                return True  # To name such a tool is to name its server.
+        to_own_server = need.kind == "tool_call" or (attempt.remote and need in attempt.needs)
+        if to_own_server and (self.identity or self.tool.strip("*?_")):
+            return True
         matching = [each for each in self.targets if self._matches(each, need, attempt, workspace)]
         match need.kind:
             case "http_request" | "email_send":
@@ -99,7 +99,7 @@ class Rule:
                 return _any_folded((pattern,), need.target)
         if fnmatchcase(need.target, pattern):
             return True
-        # A pattern that was typed with no kind is about where the call goes, and so is the secret that it carries.
+        # For a tool call or a secret, a pattern that was typed with no kind is about where the call goes.
         places = [each for each in attempt.needs if each.kind == "http_request"] or destinations(attempt)
         return (
             self.kind is None
@@ -128,7 +128,10 @@ def parse_rule(text: str) -> Rule:
 
 def host_listed(host: str, listed: tuple[str, ...]) -> bool:
     """A host is NAME or NAME:PORT, and a listed name with no port stands for all of its ports."""
-    return any(url_matches(each, host if "://" in host else f"https://{host}") for each in listed)
+    url = host if "://" in host else f"https://{host}"
+    return any(
+        url_matches(f"[{each}]" if re.fullmatch(r"\w*:\w*:[\w:]*", each) else each, url) for each in listed
+    )
 
 
 def _any_folded(patterns: tuple[str, ...], text: str) -> bool:

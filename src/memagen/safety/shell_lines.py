@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from memagen.safety.paths import is_secret_like
+
 if TYPE_CHECKING:
     from tree_sitter import Node
 
@@ -33,7 +35,7 @@ _READ_ONLY = {
     "sort": r"-\w*o.*|--(o|co).*",
     "tail": r"-\w*[fF].*|--f.*",
     "tree": r"-\w*o.*",
-    "git (blame|diff|log|ls-files|rev-parse|show|status)": "--(ou|ext|textc).*",
+    "git (blame|diff|log|ls-files|rev-parse|show|status)": "--(ou|ext|tex|bin).*|-a",
 }
 
 
@@ -75,6 +77,11 @@ def is_read_only(line: str) -> bool:
 
 
 def _only_looks(command: Command) -> bool:
+    # The sandbox hides a secret-like file, but not the copy that git may keep of it.
+    if command.words[:1] == ("git",) and any(
+        is_secret_like(word.rpartition(":")[2]) for word in command.words
+    ):
+        return False
     for program, more in _READ_ONLY.items():
         if re.fullmatch(program, " ".join(command.words[: program.count(" ") + 1])):
             return command.bare and not any(re.fullmatch(more, word) for word in command.words[1:] if word)

@@ -19,6 +19,7 @@ WRAPPERS = re.compile(
     "|flock|chroot|parallel|strace|coproc"
 )
 """Programs that take another command as their arguments."""
+_DEEPEST = 4
 _RUNNERS = {"uv", "poetry", "pipenv", "pdm", "hatch", "conda", "npx", "bundle"}
 
 # A program, and what among its arguments makes it destructive.
@@ -108,7 +109,7 @@ def _named(words: Words) -> tuple[str, Words]:
 
 @lru_cache(maxsize=16)
 def _started(line: str) -> tuple[Words, ...]:
-    return tuple(_unwrap(line, depth=4))
+    return tuple(_unwrap(line, depth=0))
 
 
 def _unwrap(line: str, depth: int) -> Iterator[Words]:
@@ -121,13 +122,13 @@ def _unwrap(line: str, depth: int) -> Iterator[Words]:
         found += [words[start:] for start in range(min(len(words), 40) if wraps else 1)]
     yield from found
     takes_code = any(INTERPRETERS.fullmatch(name := _named(words)[0]) or name == "env" for words in found)
-    if takes_code and depth:
+    if takes_code and depth < _DEEPEST:
         for command in parsed.commands:
             for code in (*command.words, command.stdin.lstrip("<")):
                 if " " in code:
-                    yield from _unwrap(code, depth - 1)
-    if not parsed.plain:
-        # What the grammar could not follow is read as loose words.
+                    yield from _unwrap(code, depth + 1)
+    if depth or not parsed.plain:
+        # Code in another language, and what the grammar could not follow, is read as loose words.
         for piece in re.split(r"[;&|\n()`]", line):
             loose = tuple(re.findall(r"[^\s'\",\[\]]+", piece))
             yield from (loose[start:] for start, word in enumerate(loose[:200]) if word in {"git", "rm"})

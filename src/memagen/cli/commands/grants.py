@@ -1,7 +1,8 @@
 """`memagen grants`: standing permissions."""
 
-import re
+import glob
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,10 +10,10 @@ import click
 
 from memagen.cli.opening import open_runtime
 from memagen.cli.output import iso_time, json_option, notice, say, say_json, say_rows
-from memagen.core.errors import UsageError
+from memagen.cli.times import DURATION
+from memagen.core.errors import UsageError, did_you_mean
 from memagen.safety.calls import NeedKind
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _COUNT = click.IntRange(1, 2**31 - 1)
 
 
@@ -50,7 +51,7 @@ def list_(ended: bool, as_json: bool) -> None:
 @command.command()
 @click.argument("rule")
 @click.option("--uses", type=_COUNT, help="End after this many calls.")
-@click.option("--expires", metavar="DURATION", help="End after this long: 90s, 30m, 2h, 7d.")
+@click.option("--expires", type=DURATION, help="End after this long: 90s, 30m, 2h, 7d.")
 @click.option("--per-hour", type=_COUNT, help="At most this many calls in any hour.")
 @click.option("--per-day", type=_COUNT, help="At most this many calls in any 24 hours.")
 @click.option(
@@ -67,7 +68,7 @@ def list_(ended: bool, as_json: bool) -> None:
 def add(
     rule: str,
     uses: int | None,
-    expires: str | None,
+    expires: float | None,
     per_hour: int | None,
     per_day: int | None,
     workspace: Path | None,
@@ -83,15 +84,18 @@ def add(
     if per_hour and per_day:
         raise UsageError("A grant has one rate. Give --per-hour or --per-day, and --narrow it for the other.")
     rate = Rate(per_hour, HOUR) if per_hour else Rate(per_day, DAY) if per_day else None
-    lasts = None if expires is None else _seconds(expires)
     place = str(workspace.resolve()) if workspace else ""
     typed = replace(parse_rule(rule), workspace=place, methods=tuple(map(str.upper, methods)), **constraints)
     runtime = open_runtime()
-    if runtime.scrubber.mask(rule) != rule:
-        raise UsageError(
-            "The rule spells out a vault secret, and rules are stored in the clear. Put * there."
-        )
-    grant = runtime.grants.add(typed, uses=uses, lasts=lasts, rate=rate, parent=narrow)
+    if leak := runtime.scrubber.leak_in(rule):
+        raise UsageError(f"The rule holds {leak}, and rules are stored in the clear. Put * in its place.")
+    # A name binds to the tool that has it now, so that the grant never passes to a newcomer.
+    if entry := runtime.catalog.get(typed.tool):
+        typed = replace(typed, tool=entry.name, identity=glob.escape(entry.identity))
+    elif not any(fnmatchcase(each.name, typed.tool) for each in runtime.catalog.entries):
+        hint = did_you_mean(typed.tool, (each.name for each in runtime.catalog.entries))
+        notice(f'No tool in the catalog matches "{typed.tool}" now.{hint}')
+    grant = runtime.grants.add(typed, uses=uses, lasts=expires, rate=rate, parent=narrow)
     if as_json:
         say_json({"id": grant.id})
     else:
@@ -113,12 +117,3 @@ def revoke(grant: str, as_json: bool) -> None:
 
 def _limit(name: str, value: object) -> str:
     return f"{name}={'|'.join(value) if isinstance(value, tuple) else value}"
-
-
-def _seconds(duration: str) -> float:
-    part = r"(\d{1,5}(?:\.\d+)?) ?([smhdw]) ?"
-    written = duration.strip().lower()
-    total = sum(float(number) * _SECONDS[unit] for number, unit in re.findall(part, written))
-    if not total or not re.fullmatch(f"(?:{part}){{1,3}}", written):
-        raise UsageError(f'--expires cannot be "{duration}". Give a length of time: 90s, 30m, 2h or 7d.')
-    return total
