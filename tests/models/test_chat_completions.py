@@ -197,7 +197,8 @@ async def test_a_refused_field_is_not_sent_again(speaking, server, complaint, fi
 async def test_comments_odd_line_ends_and_spread_objects_are_read(speaking, server):
     server.says(
         Answer(
-            ': keep-alive\r\n\r\nevent: chunk\r\ndata:{"choices":[{"delta":{"content":"a\u2028b"}}]}\r\n\r\n'
+            ": keep-alive\r\n\r\ndata: ping\n\n"
+            'event: chunk\r\ndata:{"choices":[{"delta":{"content":"a\u2028b"}}]}\r\n\r\n'
             'data: {"choices":\ndata: [{"delta":{"content":"é"},"finish_reason":"stop"}],\n'
             'data: "usage":{"prompt_tokens":9,"completion_tokens":2,'
             '"prompt_tokens_details":{"cached_tokens":4}}}'

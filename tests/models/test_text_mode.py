@@ -120,3 +120,10 @@ async def test_the_system_prompt_joins_the_first_message_where_the_role_is_refus
     server.says(refusal(400, "System role not supported"), chat("Hi"))
     await ask(await speaking())
     assert server.last["messages"] == [{"role": "user", "content": "Be brief.\n\nHello"}]
+
+
+async def test_a_note_after_a_result_is_bridged_where_the_order_is_refused(speaking, server):
+    server.says(chat(WRITTEN), refusal(400, "Unexpected role 'user' after role 'tool'"), chat("Hi"))
+    model = await speaking()
+    await ask(model, [*answered(await ask(model)), UserMessage("A note")])
+    assert [message["role"] for message in server.last["messages"][-3:]] == ["tool", "assistant", "user"]

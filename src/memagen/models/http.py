@@ -109,7 +109,7 @@ async def _frames(endpoint: Endpoint, chunks: AsyncIterator[bytes]) -> AsyncGene
     async with aclosing(_lines(endpoint, chunks)) as lines:
         async for line in lines:
             data = line.removeprefix(b"data:").strip()
-            if line.startswith(_SSE_FIELDS) or not (data or unfinished):
+            if line.startswith(_SSE_FIELDS):
                 continue
             if data == END.encode() and not unfinished:
                 yield {END: True}
@@ -121,6 +121,8 @@ async def _frames(endpoint: Endpoint, chunks: AsyncIterator[bytes]) -> AsyncGene
                 return
             if line.startswith(b"error:"):
                 raise failure(endpoint, 500, line.removeprefix(b"error:").decode(errors="replace"))
+            if not (unfinished or data.startswith(b"{")):
+                continue
             # One object may be spread over lines, up to a blank one or the end.
             if unfinished and data:
                 unfinished.append(data)
@@ -133,10 +135,9 @@ async def _frames(endpoint: Endpoint, chunks: AsyncIterator[bytes]) -> AsyncGene
                 unfinished.append(data)
                 continue
             unfinished.clear()
-            if isinstance(frame, dict):
-                if frame.get("error"):
-                    raise failure_in_stream(endpoint, frame["error"])
-                yield frame
+            if frame.get("error"):
+                raise failure_in_stream(endpoint, frame["error"])
+            yield frame
 
 
 async def _lines(endpoint: Endpoint, chunks: AsyncIterator[bytes]) -> AsyncGenerator[bytes]:

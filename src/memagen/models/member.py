@@ -125,7 +125,7 @@ class Member:
                 f'Set input_price and output_price under [models."{name}"] in config.toml.'
             )
         # A server that drops a prompt's beginning says nothing, but counts only what it kept.
-        if self.endpoint.local and usage.input_tokens >= 256 and sent > 8 * usage.input_tokens + 2000:
+        if self.endpoint.local and usage.input_tokens >= 256 and sent > 6 * usage.input_tokens + 2000:
             yield (
                 f"{name} counted far fewer tokens than it was sent, so it may have dropped the start of "
                 "the conversation. Raise the server's context size, or set --context-window to match it."

@@ -23,6 +23,7 @@ _SIGNS: dict[Quirk, str] = {
     "no_stream_options": "stream_options|include_usage",
     "no_temperature": rf"(?=.*temperature).*({_NO}|deprecated|only)",
     "no_encrypted_reasoning": "encrypted content is not supported",
+    "no_user_after_tool": "role 'user' after role 'tool'",
     "short_ids": "tool call id.*length of 9",
     "no_system_role": rf"(?=.*(system (role|message|prompt|instruction)|developer instruction)).*({_NO})",
     "no_images": r"image|vision|multi-?modal|mmproj|content.{0,20}must be a string",

@@ -12,6 +12,7 @@ Quirk: TypeAlias = Literal[
     "no_tools",
     "no_images",
     "no_system_role",
+    "no_user_after_tool",
     "no_stream_options",
     "no_temperature",
     "max_completion_tokens",

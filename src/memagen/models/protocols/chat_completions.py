@@ -43,7 +43,7 @@ class ChatCompletions:
         self._http = http
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[WireEvent]:
-        endpoint, calls, usage, reason = self._endpoint, _Calls(), Usage(), None
+        endpoint, calls, usage, reason = self._endpoint, _Calls(), Usage(), ""
         reasoning: list[str] = []
         details: list[JsonObject] = []
         request = self._http.frames(endpoint, "/chat/completions", bearer(endpoint), self._body(prompt))
@@ -58,7 +58,7 @@ class ChatCompletions:
                         raise failure_in_stream(endpoint, choice.get("error") or "the reply failed")
                     # A server that does not stream sends the whole message at once.
                     delta = choice.get("delta") or choice.get("message") or {}
-                    reason = choice.get("finish_reason") or reason or ("message" in choice and "stop")
+                    reason = choice.get("finish_reason") or reason or ("stop" if "message" in choice else "")
                     reasoning.append(delta.get("reasoning_content") or "")
                     _add_details(details, delta.get("reasoning_details") or ())
                     calls.add(delta)
@@ -117,7 +117,8 @@ class ChatCompletions:
             "tools": [function_tool(tool) for tool in prompt.tools],
         }
         system = [{"role": "system", "content": prompt.system}] if prompt.system else []
-        return encode_body(fields, "messages", prompt.turns, _messages, system)
+        encode = _bridged if "no_user_after_tool" in prompt.quirks else _messages
+        return encode_body(fields, "messages", prompt.turns, encode, system)
 
 
 def function_tool(tool: ToolSpec) -> JsonObject:
@@ -148,6 +149,14 @@ def _messages(turn: Turn) -> list[JsonObject]:
         messages.append({"role": "user", "content": parts})
     elif turn.text:
         messages.append({"role": "user", "content": turn.text})
+    return messages
+
+
+def _bridged(turn: Turn) -> list[JsonObject]:
+    """Mistral's templates demand a word from the model between a result and the person's next message."""
+    messages = _messages(turn)
+    if 0 < len(turn.results) < len(messages):
+        messages.insert(-1, {"role": "assistant", "content": "I have the result."})
     return messages
 
 
