@@ -40,7 +40,7 @@ def _decoded(text: str) -> Any:
     if fenced := compiled(r"(?s)```\w*+(.*)```").fullmatch(text):
         text = fenced[1]
     try:
-        return json.loads(text or "null", parse_constant=parse_literal)
+        return json.loads(text or "null", parse_float=parse_literal, parse_constant=parse_literal)
     except (ValueError, RecursionError):
         if not text.lstrip().startswith(("{", '"', "'", "`")):
             raise Unreadable("malformed", "the arguments are not an object") from None

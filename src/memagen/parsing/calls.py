@@ -8,27 +8,30 @@ from memagen.parsing.literals import Literals, Unreadable, unexpected
 from memagen.parsing.markers import Marker, peek_marker, read_marker
 from memagen.parsing.tagged import OUTER, STARTS, Tagged
 
-NAME = r"[^\W\d][\w.:/-]{0,255}"
+NAME = r"\w[\w.:/-]{0,255}"
 CALL_KEYS = {*NAME_KEYS, *ARGUMENT_KEYS, *WRAPPER_KEYS, *IDLE_KEYS}
 HALF_A_MARKER = r"[<\[\]][^\n]{0,200}(?<!>)"
 
 
 class Calls:
-    """After `read`, the markup ends at `end`. With no drafts, what was read is ordinary text."""
+    """`read` leaves the cursor after the markup. If it finds no drafts, what it read is ordinary text."""
 
-    def __init__(self, cursor: Cursor, offer: Offer, *, name: str = "") -> None:
+    def __init__(self, cursor: Cursor, offer: Offer, *, name: str = "", expected: bool = False) -> None:
+        """`name` was read before. With `expected`, a call needs no marker or offered name to be reported."""
         self.drafts: list[Draft] = []
-        self.end = cursor.at
+        self._end = cursor.at
         self.marked = False  # Some marker vouches for the run.
         self.like_code = False  # It is a Python call that is not even in a list.
         self._cursor = cursor
         self._offer = offer
+        self._expected = expected
         # The call in hand: its name, whether a marker announced it, and what has been read of it.
         self._name = name
         self._announced = self._body_due = bool(name)
         self._partial: JsonObject = {}
         self._opener: Marker | None = None
         self._closed = self._listed = self._fenced = False
+        self._keyed = False  # A tool's name is a key, as it may be in any table of tools.
 
     def read(self) -> Reading[None]:
         going = True
@@ -39,16 +42,19 @@ class Calls:
                 going = yield from self._step(first)
             except Unreadable as fault:
                 going = yield from self._fail(fault)
-            if self.drafts and self.end > start and self._is_too_large(start):
+            if self.drafts and self._end > start and self._is_too_large(start):
                 self.drafts[-1] = Draft(self.drafts[-1].name, fault="too_large")
         in_other_data = self._listed and first
-        if not self.marked and (in_other_data or not any(self._offer.find(one.name) for one in self.drafts)):
+        doubtful = (
+            in_other_data or self._keyed or not (self._expected or any(map(self._offer.knows, self.drafts)))
+        )
+        if self.drafts and ((doubtful and not self.marked) or not self._cursor.retry(self._end)):
             self.drafts.clear()
 
     def _is_too_large(self, start: int) -> bool:
-        if self.end - start <= MAX_CALL_BYTES // 4:
+        if self._end - start <= MAX_CALL_BYTES // 4:
             return False
-        return len(self._cursor.between(start, self.end).encode(errors="replace")) > MAX_CALL_BYTES
+        return len(self._cursor.between(start, self._end).encode(errors="replace")) > MAX_CALL_BYTES
 
     def _step(self, first: str) -> Reading[bool]:
         """Read one piece. Returns whether the run goes on."""
@@ -62,11 +68,13 @@ class Calls:
             return False
         if marker := (yield from read_marker(cursor)):
             return (yield from self._marker(marker, start))
-        if first == "`" and (self._fenced or self._announced or self._name or not self.drafts):
+        if first == "`" and (self._fenced or self._announced or (self._opener and not self.drafts)):
             return (yield from self._fence())
         if self._closed:
             return False
-        if first == "{" or (self._name and (first == "(" or (first in "\"'" and self._announced))):
+        if first == "{" or (
+            self._name and (first == "(" or (first in "\"'" and (self._announced or self._opener)))
+        ):
             return (yield from (self._arguments(first) if self._name else self._object()))
         if not self._name and (first in ",;]})" if self.drafts else first == "[" and not self._listed):
             cursor.skip()
@@ -115,8 +123,8 @@ class Calls:
                 fits = self._offer.takes_nothing(self._name)
                 self._add(Draft(self._name, {}, None if fits else "malformed", "it has no arguments"))
             return False
-        if self._name and not (marker.opens(*OUTER) and self._opener is None):
-            if not self._announced:
+        if self._name and self._name != marker.subject:
+            if not self._announced and not (marker.closes(*OUTER) and self._offer.takes_nothing(self._name)):
                 return False
             self._add(Draft(self._name))
         if marker.opens(*OUTER):
@@ -150,7 +158,9 @@ class Calls:
 
     def _arguments(self, first: str) -> Reading[bool]:
         """The body that follows a name: an object, one in a string, or keyword arguments."""
-        if not (self._announced or self._listed or self.drafts or self._offer.find(self._name)):
+        if not (
+            self._announced or self._expected or self._listed or self.drafts or self._offer.find(self._name)
+        ):
             return False
         self.like_code |= first == "(" and not self._listed
         literals = Literals(self._cursor, python=first == "(")
@@ -182,8 +192,8 @@ class Calls:
         except Unreadable:
             value, *inner = literals.unclosed
             complete = any(key in value for key in ARGUMENT_KEYS)
-            if inner and isinstance(inner[0], dict) and not complete:
-                value["arguments"] = inner[0]
+            if inner and isinstance(inner[0], dict):
+                value[literals.outer_key] = inner[0]
             if begun := self._offer.drafts_in(value, marked=marked):
                 self._name, self._partial = begun[0].name, begun[0].arguments
             last = complete and not inner and (yield from self._cursor.peek()) in ("", "]")
@@ -191,7 +201,7 @@ class Calls:
                 yield from self._lacks_only_braces(literals, 1 if complete else 2)
             ):
                 raise
-        drafts = self._offer.drafts_in(value, marked=marked)
+        drafts = self._offer.drafts_in(value, marked=marked or self._keyed)
         if not drafts and marked:
             raise Unreadable("malformed", 'it needs a "name" and "arguments"')
         if drafts:
@@ -204,11 +214,12 @@ class Calls:
         """Lets a JSON answer go at its first key, so that it streams."""
         cursor = self._cursor
         start = cursor.at
-        key = (yield from cursor.scan(r"""\{\s{0,40}["']?\w{0,20}""")).strip("{\"' \t\r\n")
-        likely = key in CALL_KEYS
-        if key == "name" and not (self._listed or self.drafts):
+        key = (yield from cursor.scan(r"""\{\s{0,40}["']?[\w.-]{0,128}""")).strip("{\"' \t\r\n")
+        self._keyed |= self._listed and not self.marked and self._offer.find(key) is not None
+        likely = key in CALL_KEYS or self._keyed
+        if key == "name" and not (self._expected or self._listed or self.drafts):
             name = yield from cursor.scan(r"""["']?\s{0,4}:?\s{0,4}["']?[\w.:/-]{0,255}""")
-            likely = self._offer.find(name.lstrip("\"': \t\r\n")) is not None
+            likely = self._offer.may_mean(name.lstrip("\"': \t\r\n"))
         cursor.back(start)
         return likely or (bool(key) and (self.marked and self._listed))
 
@@ -241,7 +252,7 @@ class Calls:
         if not vouched and not self._offer.find(self._name):
             return False
         start = cursor.at
-        while found := (yield from cursor.until(r"[<\[\]]" if vouched else r"[<\n]")):
+        while found := (yield from cursor.until(r"[<\[\]✿O]" if vouched else r"[<\n]")):
             if found == "\n":
                 line = cursor.at
                 if (yield from cursor.take("\n\n")) or (yield from cursor.take("\n```")):
@@ -257,7 +268,7 @@ class Calls:
 
     def _resumes_at(self, marker: Marker) -> bool:
         again = marker.token and self._opener is not None and marker.name == self._opener.name
-        return again or marker.closes(*OUTER, Role.THINK) or marker.role is Role.END
+        return again or marker.closes(*OUTER, Role.THINK) or marker.opens(Role.END, Role.RESULT)
 
     def _add(self, *drafts: Draft) -> None:
         self.drafts += drafts
@@ -268,4 +279,4 @@ class Calls:
 
     def _accept(self) -> None:
         if self.drafts and not self._announced and not self._name:
-            self.end = self._cursor.at
+            self._end = self._cursor.at

@@ -31,12 +31,12 @@ def read_header(cursor: Cursor) -> Reading[Header | None]:
     recipient = found[1] if found else ""
     if not marker or marker.role is not Role.BODY:
         cursor.back(start)
-        if not recipient or (yield from cursor.skip_space()) not in ("{", ""):
+        if not recipient.startswith("functions.") or (yield from cursor.skip_space()) not in ("{", ""):
             return None
     return Header(
         tool="" if recipient in ("self", "user", "assistant", "all") else recipient,
         reasoning=recipient == "self" or "analysis" in words.split(),
-        from_tool=recipient == "assistant" or words.lstrip().startswith(("functions.", "tool ")),
+        from_tool=recipient == "assistant" or words.lstrip().startswith(("functions.", "tool ", "user ")),
     )
 
 
@@ -45,8 +45,10 @@ def pass_reasoning(cursor: Cursor, think: Sink, *, in_channel: bool) -> Reading[
     while found := (yield from cursor.until(r"[<\[`]", think)):
         start = cursor.at
         if found == "`":
-            if not (yield from cursor.scan(r"`[^`\n]{0,200}`?"))[1:].endswith("`"):
-                cursor.back(start + 1)
+            ticks = yield from cursor.scan("`{1,16}")
+            span = yield from cursor.scan(r"[^`\n]{0,200}`?")
+            if len(ticks) > 2 or not span.endswith("`") or span.endswith(" `"):
+                cursor.back(start + len(ticks))
         elif not (marker := (yield from read_marker(cursor))):
             cursor.skip()
         elif in_channel and marker.opens(Role.HEADER):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from memagen.core.messages import JsonObject, ToolSpec
@@ -25,6 +26,7 @@ def coerce(arguments: JsonObject, spec: ToolSpec) -> tuple[JsonObject, tuple[str
     return repaired, tuple(coercer.repairs)
 
 
+@lru_cache(maxsize=4096)
 def squashed(name: str) -> str:
     """A name without its case and separators."""
     return "".join(filter(str.isalnum, name)).casefold()
@@ -104,7 +106,9 @@ class _Coercer:
         if isinstance(value, dict):
             return self.members(value, _shape_of(value, fitting), path)
         if isinstance(value, list):
-            items = {"anyOf": [{} if "prefixItems" in one else one.get("items") for one in fitting]}
+            items: JsonObject = {
+                "anyOf": [{} if "prefixItems" in one else one.get("items") for one in fitting]
+            }
             return [self._fit(item, items, (*path, str(index))) for index, item in enumerate(value)]
         return value
 

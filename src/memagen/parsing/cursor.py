@@ -13,7 +13,7 @@ from typing import TypeAlias, TypeVar
 T = TypeVar("T")
 Reading: TypeAlias = Generator[None, None, T]
 
-compiled = cache(re.compile)
+compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 
 class Cursor:

@@ -6,12 +6,19 @@ from functools import cached_property
 from typing import Any
 
 from memagen.core.messages import JsonObject, ToolSpec
-from memagen.parsing.arguments import read_arguments
+from memagen.parsing.arguments import check, read_arguments
 from memagen.parsing.coercion import coerce
 from memagen.parsing.dialects import ARGUMENT_KEYS, IDLE_KEYS, NAME_KEYS, WRAPPER_KEYS
 from memagen.parsing.events import Reason, Rejected, ToolCall
 from memagen.parsing.literals import Unreadable
-from memagen.parsing.names import nearest_names, resolve_name, spelled_like, undecorated
+from memagen.parsing.names import (
+    MAX_NAME_LENGTH,
+    nearest_names,
+    resembling,
+    resolve_name,
+    spelled_like,
+    undecorated,
+)
 from memagen.parsing.schemas import part
 from memagen.parsing.signature import signature
 
@@ -42,6 +49,7 @@ class Offer:
     def __init__(self, tools: Iterable[ToolSpec | Mapping[str, Any]]) -> None:
         self._given = tuple(tools)
         self._by_initial: dict[str, list[str]] = {}
+        self._found: dict[str, ToolSpec | None] = {"": None}
 
     @cached_property
     def _tools(self) -> dict[str, ToolSpec]:
@@ -55,11 +63,20 @@ class Offer:
 
     def find(self, written: str) -> ToolSpec | None:
         """The tool that a name spells, without any guess."""
-        name = undecorated(written)
-        if tool := self._tools.get(written) or self._tools.get(name):
-            return tool
-        alike = spelled_like(name, self._tools.values())
-        return alike[0] if len(alike) == 1 else None
+        if written not in self._found:
+            name = undecorated(written)
+            exact = self._tools.get(written) or self._tools.get(name)
+            alike = [exact] if exact else spelled_like(name, self._tools.values())
+            self._found[written] = alike[0] if len(alike) == 1 else None
+        return self._found[written]
+
+    def may_mean(self, written: str) -> bool:
+        return bool(self.find(written) or resembling(undecorated(written), self._tools.values()))
+
+    def knows(self, draft: Draft) -> bool:
+        if draft.fault:
+            return self.find(draft.name) is not None
+        return resolve_name(draft.name, self._tools.values(), draft.arguments) is not None
 
     def parameters(self, written: str) -> set[str]:
         tool = self.find(written)
@@ -74,9 +91,10 @@ class Offer:
         if name is not None:
             arguments, repairs = coerce(draft.arguments, self._tools[name])
             renamed = () if name == written else (f"read {written} as {name}",)
-            return ToolCall(name, arguments, (*renamed, *repairs), written)
-        reason = draft.fault or "unknown_tool"
-        message = MESSAGES[reason].format(name=written or "a tool", detail=draft.detail)
+            if not (draft.open_ended and check(arguments, self._tools[name])):
+                return ToolCall(name, arguments, (*renamed, *repairs), written)
+        reason = draft.fault or ("cut_off" if name else "unknown_tool")
+        message = MESSAGES[reason].format(name=written[:MAX_NAME_LENGTH] or "a tool", detail=draft.detail)
         if reason == "malformed" and (tool := self.find(written)):
             message += f" Expected {signature(tool)}"
         elif reason == "unknown_tool" and (near := nearest_names(written, self._tools)):

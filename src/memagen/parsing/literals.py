@@ -58,6 +58,7 @@ class Literals:
 
     def __init__(self, cursor: Cursor, *, python: bool = False) -> None:
         self.unclosed: list[Any] = []
+        self.outer_key = ""  # The last key of the outermost object.
         self.between_members = False
         self._cursor = cursor
         self._python = python
@@ -86,6 +87,9 @@ class Literals:
         cursor = self._cursor
         pairs: JsonObject = {}
         closer = yield from self._open(pairs)
+        if closer == "}" and (yield from cursor.peek()) == "{":
+            # Qwen2.5's template shows its example with doubled braces, and the model copies them.
+            pairs.update((yield from self.pairs()))
         while (yield from self._another(closer, first=not pairs)):
             quoted = yield from self.string()
             key = quoted if quoted is not None else (yield from cursor.scan(r"[\w$@.-]{0,128}"))
@@ -93,6 +97,8 @@ class Literals:
             if sign not in (":", "=") or not (key or quoted is not None):
                 raise unexpected(sign, "a name and its value")
             cursor.skip()
+            if pairs is self.unclosed[0]:
+                self.outer_key = key
             # A bare word is a variable in Python and a placeholder in JSON. Only in Gemma's is it text.
             pairs[key] = yield from self.value(bare_words=quoted is None and sign == ":" and not self._python)
         return pairs
@@ -149,11 +155,13 @@ class Literals:
 
     def _another(self, closer: str, *, first: bool) -> Reading[bool]:
         cursor = self._cursor
+        end = cursor.at
         found = yield from cursor.skip_space()
+        lacks_comma = closer == "}" and found == '"' and cursor.at > end
         if found == "," and not first:
             cursor.skip()
             found = yield from cursor.skip_space()
-        elif found != closer and not first:
+        elif found != closer and not first and not lacks_comma:
             self.between_members = True
             raise unexpected(found, f"',' or '{closer}'")
         if found != closer:

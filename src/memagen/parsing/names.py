@@ -17,8 +17,9 @@ DESTROYING = (
 )
 # One of these, added to a name, asks for something else than the tool does.
 REVERSING = (
-    "abort add all and cancel check copy create disable dont dry edit fake get list mock move never no non not "
-    "preview read rename restore revert schedule search set simulate stop test un undo update validate write"
+    "abort add all and cancel check copy create disable dont dry edit fake get list mock move never no "
+    "non not preview read rename restore revert schedule search set simulate stop test un undo update "
+    "validate write"
 )
 # Where one of these joins the words, their order is the meaning.
 DIRECTED = {"to", "from", "into", "by", "2"}
@@ -31,11 +32,9 @@ def resolve_name(written: str, tools: Iterable[ToolSpec], arguments: JsonObject)
     for exact in (written, name):
         if exact in offered:
             return exact
-    if len(name) > MAX_NAME_LENGTH:
-        return None
     fitting = spelled_like(name, offered.values())
     if not fitting:
-        fitting = [tool for tool in offered.values() if _resembles(name, tool.name)]
+        fitting = resembling(name, offered.values())
         if any(tool.destructive or set(_words(tool.name)) & set(DESTROYING.split()) for tool in fitting):
             return None
     if len(fitting) == 1 and check(coerce(arguments, fitting[0])[0], fitting[0]) is None:
@@ -68,6 +67,11 @@ def spelled_like(name: str, tools: Iterable[ToolSpec]) -> list[ToolSpec]:
     plain, offered = squashed(name), list(tools)
     named = [tool for tool in offered if squashed(tool.name) == plain]
     return named or [tool for tool in offered if plain in map(squashed, tool.aliases)]
+
+
+def resembling(name: str, tools: Iterable[ToolSpec]) -> list[ToolSpec]:
+    """The tools whose name differs by a prefix, the order of its words, one extra word or one slip."""
+    return [tool for tool in tools if len(name) <= MAX_NAME_LENGTH and _resembles(name, tool.name)]
 
 
 def _words(name: str) -> list[str]:

@@ -8,26 +8,35 @@ from memagen.parsing.markers import peek_marker
 Sink = Callable[[str], None]
 
 EXAMPLE = (
-    r"(?i)(?:\bfor (?:example|instance|illustration)|\ban example|^\W*example|\bexample (?:call|output|format)"
-    r"|\blooks? like(?: this| so|(?=:))|\bwould (?:look|be written|write|send)|\be\.g\.)[^.!?\n]{0,80}:\W*\Z"
+    r"(?i)(?:\bfor (?:example|instance|illustration(?: only)?)|\be\.g\."
+    r"|(?:^|\b(?:is|as) an |'s an )example(?: (?:of an? )?(?:\w+ )?call)?"
+    r"|\b(?:calls?|format|syntax|request)\b[^.!?]{0,60}"
+    r"\b(?:looks? like|is written|be written)(?: this| so| as)?"
+    r")[,:*]*\Z"
 )
 QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "«": "»"}
+OPENING_QUOTE = r"(?:^|[\s(])[\"'“‘«]\Z"
+MID_SENTENCE = r"[^\W\d_],? \Z"
+SENTENCE_GOES_ON = r"[,.;)\"'”]| [a-z]"
 
 
 def is_example(before: str, after: str) -> bool:
     """Whether the prose on either side of a call presents it as an illustration."""
-    if before[-1:] in QUOTES and after[:1] == QUOTES[before[-1]]:
-        return True
-    mid_sentence = compiled(r"[^\W\d_],? \Z").search(before) and compiled(r"[,.;)]| [a-z]").match(after)
     indented = compiled(r"\S\n\n(?: {4}|\t)\Z").search(before)
-    return bool(mid_sentence or indented or compiled(EXAMPLE).search(before.rstrip().rpartition("\n")[2]))
+    introduced = compiled(EXAMPLE).search(before.rstrip().rpartition("\n")[2].lstrip("#* "))
+    return bool(indented or introduced) or is_mention(before, after)
+
+
+def is_mention(before: str, after: str) -> bool:
+    """Whether something is in quotation marks or inside a sentence, as in "wrap it in <think> tags"."""
+    inside = compiled(MID_SENTENCE).search(before[-3:]) and compiled(SENTENCE_GOES_ON).match(after)
+    return bool(inside or compiled(OPENING_QUOTE).search(before[-2:]))
 
 
 def pass_code_span(cursor: Cursor, ticks: str, show: Sink) -> Reading[None]:
-    """Pass over inline code. A backtick that is never closed quotes only a marker that it touches."""
-    start = cursor.at
-    stops = r"[`\n<\[]"
-    while found := (yield from cursor.until(stops, show)):
+    """Pass over inline code. It ends with its line, unless it quotes markup, which may span several."""
+    quotes_markup = (yield from cursor.peek()) in ("{", "[") or (yield from peek_marker(cursor))
+    while found := (yield from cursor.until("`" if quotes_markup else r"[`\n<\[✿]", show)):
         if found == "\n":
             return
         if found == "`":
@@ -36,10 +45,9 @@ def pass_code_span(cursor: Cursor, ticks: str, show: Sink) -> Reading[None]:
             if run == ticks:
                 return
             continue
-        if (yield from peek_marker(cursor)):
-            if cursor.at > start and not (yield from _closes_in_paragraph(cursor, ticks)):
-                return
-            stops = "`"
+        quotes_markup = yield from peek_marker(cursor)
+        if quotes_markup and not (yield from _closes_in_paragraph(cursor, ticks)):
+            return
         show(found)
         cursor.skip()
 

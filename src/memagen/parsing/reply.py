@@ -6,13 +6,22 @@ from memagen.parsing.cursor import Cursor, Reading, compiled
 from memagen.parsing.dialects import CALL_FENCES, CALL_LEADS, HEADER_LEADS, Role
 from memagen.parsing.drafts import Offer
 from memagen.parsing.markers import Marker, peek_marker, read_marker
-from memagen.parsing.quoting import at_line_start, is_example, pass_code_span, pass_data, pass_fence
+from memagen.parsing.quoting import (
+    at_line_start,
+    is_example,
+    is_mention,
+    pass_code_span,
+    pass_data,
+    pass_fence,
+)
 from memagen.parsing.tagged import OUTER, STARTS
 from memagen.parsing.transcript import Transcript
 
 # Where something other than prose may begin in the middle of a line. The `f` is for `functools[`.
 SIGNS = r"[<\[\]{`\n✿]|fu|f\Z"
 CONTEXT = 200
+# A call with no marker must begin a line or follow a whole sentence.
+SET_OFF = r"[\n.:!?…。：！>][ \t]*\Z"
 
 
 class Reply:
@@ -102,14 +111,13 @@ class Reply:
         label = (yield from cursor.scan(r" ?[\w+-]{0,20}")).strip().lower()
         inside = cursor.at
         if (label in CALL_FENCES or not out.spoke) and (yield from cursor.skip_space()) != "`":
-            calls = Calls(cursor, self._offer)
+            calls = Calls(cursor, self._offer, expected=out.has_calls or label.startswith("tool"))
             yield from calls.read()
             code = calls.like_code and not calls.marked and not label.startswith("tool")
-            if calls.drafts and not code and not self._is_example(start, ""):
-                cursor.back(calls.end)
-                if not (yield from cursor.skip_space()) or (yield from cursor.take(fence)):
-                    out.maybe_call(calls.drafts, cursor.since(start), leading=False)
-                    return
+            meant = calls.drafts and not code and not is_example(self._before(start), "")
+            if meant and (not (yield from cursor.skip_space()) or (yield from cursor.take(fence))):
+                out.maybe_call(calls.drafts, cursor.since(start), leading=False)
+                return
         self._give_up(start, inside)
         yield from pass_fence(cursor, fence, out.show)
 
@@ -120,28 +128,18 @@ class Reply:
         yield from calls.read()
         if not calls.drafts:
             return False
-        cursor.back(calls.end)
-        after = yield from cursor.scan(r" ?[^\n]?")
-        cursor.back(calls.end)
+        before, after = yield from self._context(start)
         source = cursor.since(start)
-        if not name and self._is_example(start, after):
+        # A reply that ends "starts with <tool_call>" was not cut off.
+        if not name and is_example(before, after if calls.drafts[0].name else "."):
             out.show(source)
         elif calls.marked:
             out.call(calls.drafts)
-        elif not out.spoke or (not calls.like_code and self._is_set_off(start)):
+        elif not out.spoke or (not calls.like_code and compiled(SET_OFF).search(before[-16:])):
             out.maybe_call(calls.drafts, source, leading=not out.spoke and not calls.like_code)
         else:
             out.show(source)
         return True
-
-    def _is_example(self, start: int, after: str) -> bool:
-        return self._out.spoke and is_example(self._cursor.between(start - CONTEXT, start), after)
-
-    def _is_set_off(self, start: int) -> bool:
-        """A call with no marker must begin a line or follow a whole sentence."""
-        return (
-            compiled(r"[\n.:!?…。：！>][ \t]*\Z").search(self._cursor.between(start - 16, start)) is not None
-        )
 
     def _marker(self) -> Reading[bool]:
         """Deal with the marker at the cursor, if there is one."""
@@ -157,17 +155,23 @@ class Reply:
     def _obey(self, marker: Marker, start: int) -> Reading[bool]:
         """Returns False if the marker is only text."""
         cursor, out = self._cursor, self._out
+        mentioned = is_mention(*(yield from self._context(start)))
         if marker.opens(*OUTER):
+            if (
+                marker.role is Role.INVOKE
+                and mentioned
+                and (yield from cursor.peek()) not in ("\n", "<", "{")
+            ):
+                return False
             cursor.back(start)
             return (yield from self._calls(start))
         if marker.opens(Role.SEPARATOR, Role.CALL_ID, Role.KEY):
             # The opener is lost, and the name has been shown already.
-            name = compiled(r"([\w-]+)(?::\d+)?\s*\Z").search(cursor.between(start - CONTEXT, start))
-            if not name or not self._offer.find(name[1]) or marker.name == "actioninput":
+            name = compiled(r"(?a)(?<![\w-])([\w-]+)(?::\d+)?\s*\Z").search(self._before(start))
+            if mentioned or not name or not self._offer.find(name[1]) or marker.name == "actioninput":
                 return False
             cursor.back(start)
             return (yield from self._calls(start, name[1]))
-        mentioned = yield from self._is_mentioned(start)
         if marker.closes(Role.THINK, Role.HEADER):
             out.was_reasoning()
         elif mentioned:
@@ -183,16 +187,16 @@ class Reply:
             return stray or marker.role is Role.END
         return not mentioned
 
-    def _is_mentioned(self, start: int) -> Reading[bool]:
-        """As in "wrap it in <think> tags"."""
+    def _context(self, start: int) -> Reading[tuple[str, str]]:
+        """The text before `start`, and the first characters after the cursor."""
         cursor = self._cursor
-        before = cursor.between(start - 2, start)
-        if not compiled(r"\S |[\"'(“]\Z").search(before):
-            return False
         end = cursor.at
         after = yield from cursor.scan(r" ?[^\n]?")
         cursor.back(end)
-        return compiled(r"[,.;)\"'”]| [a-z]").match(after) is not None
+        return self._before(start), after
+
+    def _before(self, start: int) -> str:
+        return self._cursor.between(start - CONTEXT, start) if self._out.spoke else ""
 
     def _message(self, start: int) -> Reading[bool]:
         cursor, out = self._cursor, self._out
@@ -208,7 +212,6 @@ class Reply:
             yield from calls.read()
             if not calls.drafts:
                 return False
-            cursor.back(calls.end)
             if header.reasoning:
                 out.drafted += calls.drafts
             else:

@@ -34,7 +34,7 @@ def choices(schema: JsonObject) -> list[Any]:
 def kinds(schema: JsonObject) -> list[str]:
     """The types that one alternative allows. None at all means any."""
     declared = schema.get("type")
-    named = [
+    named: list[Any] = [
         kind for kind in (declared if isinstance(declared, list) else [declared]) if kind in KINDS.values()
     ]
     if not named and ("properties" in schema or "items" in schema):

@@ -1,10 +1,10 @@
 """A tool's parameters on one line, in the notation of TypeScript, which models know well."""
 
 import json
+import re
 from typing import Any
 
 from memagen.core.messages import JsonObject, ToolSpec
-from memagen.parsing.cursor import compiled
 from memagen.parsing.schemas import alternatives, choices, kinds, part, required, target
 
 SHORT = {"string": "str", "integer": "int", "boolean": "bool"}
@@ -47,9 +47,7 @@ class _Writer:
 
     def label(self, line: str) -> str:
         """Whether a definition needs its name is known only at the end, so its place was marked."""
-        return compiled("\0(.*?)\0").sub(
-            lambda found: f"{found[1]}=" if found[1] in self._named else "", line
-        )
+        return re.sub("\0(.*?)\0", lambda found: f"{found[1]}=" if found[1] in self._named else "", line)
 
     def _forms(self, schema: Any) -> list[str]:
         if not isinstance(schema, dict):
@@ -67,7 +65,7 @@ class _Writer:
         return self._plain(schema)
 
     def _definition(self, reference: str) -> list[str]:
-        name = compiled(r"\W+").sub("_", reference.rpartition("/")[2]).strip("_") or "Self"
+        name = re.sub(r"\W+", "_", reference.rpartition("/")[2]).strip("_") or "Self"
         return self._once(reference, name, target(reference, self._root), merge=False)
 
     def _once(self, identity: str, name: str, schema: Any, *, merge: bool) -> list[str]:
@@ -103,4 +101,4 @@ class _Writer:
 
 
 def _key(key: object) -> str:
-    return str(key) if compiled(r"[\w$.-]+").fullmatch(str(key)) else json.dumps(key, ensure_ascii=False)
+    return str(key) if re.fullmatch(r"[\w$.-]+", str(key)) else json.dumps(key, ensure_ascii=False)

@@ -127,7 +127,8 @@ class Tagged:
                     return end, own
                 if ends is Ends.UNLESS_ANOTHER_DOES:
                     fallback = (end, after if own else end, own)
-                cursor.back(after)
+                else:
+                    cursor.back(after)
                 values -= own and values > 0
         if not fallback:
             raise Unreadable("cut_off")
