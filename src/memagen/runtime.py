@@ -233,7 +233,10 @@ class Runtime:
     ) -> Caller:
         """The home's owner, in a new session unless one is named. A door may `replace` the other fields."""
         from memagen.safety.calls import Caller
+        from memagen.safety.rules import parse_rule
 
+        for rule in rules:
+            parse_rule(rule)
         return Caller(session or new_session_id(), self.workspace, rules=tuple(rules), approver=approver)
 
     def context(self, caller: Caller, kind: SessionKind, title: str) -> Context:

@@ -3,6 +3,7 @@
 import json
 import threading
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -24,6 +25,7 @@ class ScriptedModel:
     def __init__(self):
         self.replies = deque()
         self.requests = []
+        self.keys = []
         self.refuses_tools = False
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.script = self
@@ -64,12 +66,33 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path != "/v1/chat/completions":
             return self._send(404, "{}")
+        self.server.script.keys.append(self.headers["Authorization"])
         reply = self.server.script.reply_to(request)
         if isinstance(reply, Failure):
             return self._send(reply.status, json.dumps({"error": {"message": reply.message}}))
+        if not request.get("stream"):
+            return self._send(200, json.dumps(self._whole(reply if isinstance(reply, list) else [reply])))
         frames = self._frames(reply if isinstance(reply, list) else [reply], len(json.dumps(request)) // 4)
         stream = "".join(f"data: {json.dumps(frame)}\n\n" for frame in frames) + "data: [DONE]\n\n"
         return self._send(200, stream, "text/event-stream")
+
+    def _whole(self, parts):
+        number = len(self.server.script.requests)
+        calls = [part for part in parts if not isinstance(part, str)]
+        message = {"role": "assistant", "content": "".join(part for part in parts if isinstance(part, str))}
+        if calls:
+            message["tool_calls"] = [
+                {"id": f"call_{number}_{at}", "type": "function", "function": part}
+                for at, part in enumerate(calls)
+            ]
+        choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
+        return {
+            "id": str(number),
+            "object": "chat.completion",
+            "created": 1,
+            "model": "scripted",
+            "choices": [choice],
+        }
 
     def _frames(self, parts, prompt_tokens):
         calls = 0
@@ -91,8 +114,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
+        with suppress(ConnectionError):  # The client may have given up.
+            self.end_headers()
+            self.wfile.write(body)
 
     def log_message(self, *_):
         pass

@@ -40,6 +40,7 @@ class Conversation:
         self._listener = listener
         self._said: deque[str] = deque(maxlen=3)
         self._result = RunResult(caller.session)
+        self._calls: dict[str, CallFinished | None] = {}
         self.steps = Steps(0)
         self.session = Session(parts, caller, model, self._observe)
         self.session.context.resources.lend(self)
@@ -138,6 +139,10 @@ class Conversation:
         match event:
             case ModelSaid():
                 self._result = replace(result, answer=event.text, usage=result.usage + event.usage)
-            case CallFinished() if not event.parent:
-                self._result = replace(result, calls=(*result.calls, event))
+                self._calls = dict.fromkeys(call.id for call in event.calls)
+            case CallFinished() if event.call_id in self._calls and not event.parent:
+                # Reads finish in any order, and are reported in the order of their calls.
+                self._calls[event.call_id] = event
+                if all(self._calls.values()):
+                    self._result = replace(result, calls=(*result.calls, *filter(None, self._calls.values())))
         self._listener(event)

@@ -37,7 +37,6 @@ class Session:
         self._instructions = ""
         self._system = ""
         self._profile = Profile()
-        self._logged_offer: tuple[str, ...] = ()
         self.model = model
         self.offer = Offer(parts.catalog)
         self.history = History()
@@ -65,7 +64,7 @@ class Session:
     def replay(self) -> None:
         for entry in self._parts.log.entries(self.id):
             self._apply(entry.event)
-        self.offer.add(self._logged_offer)
+        self.offer.add(self.offer.sent)
 
     def record(self, event: Logged) -> None:
         event = self._masked(event)
@@ -90,7 +89,7 @@ class Session:
 
     async def request(self) -> Request:
         await self.window.fit()
-        if self.offer.names != self._logged_offer:
+        if self.offer.names != self.offer.sent:
             self.record(ToolsOffered(self.offer.names))
         unlisted = self._parts.catalog.specs
         return Request(self._system, self.history.messages, self.offer.specs, unlisted, self._payer())
@@ -119,19 +118,19 @@ class Session:
                 arguments = (json.dumps(call.arguments, ensure_ascii=False) for call in event.calls)
                 caller.exposure.model_wrote("\n".join([event.text, *arguments]))
             case CallFinished() if event.outside:
-                caller.exposure.took_in(event.output)
+                caller.exposure.took_in(event.output, event.origin)
             case Noted():
                 self.notes[event.topic] += 1
                 if event.topic == WORKSPACE:
                     self._listing = event.text
                     self._write_prompt()
             case ToolsOffered():
-                for name in set(event.names) - set(self._logged_offer):
+                for name in set(event.names) - set(self.offer.sent):
                     if (entry := self._parts.catalog.get(name)) and entry.source.outside:
                         caller.exposure.took_in(
                             f"{entry.tool.description}\n{json.dumps(entry.tool.parameters)}"
                         )
-                self._logged_offer = event.names
+                self.offer.sent = event.names
 
     def _write_prompt(self) -> None:
         today = date.fromtimestamp(self._parts.clock())

@@ -112,8 +112,9 @@ class Dispatcher:
         name, key = repaired.entry.name, "tools.bypass_catalog_gate"
         if context.offer is None:
             return
-        was_offered = name in context.offer
-        context.offer.add([] if was_offered else [name])
+        was_offered = name in context.offer.sent
+        if not was_offered:
+            context.offer.add([name])
         context.offer.used(name)
         if was_offered or (
             self.toggles.permissive(key) and any(fnmatchcase(name, glob) for glob in self.toggles.cap(key))
@@ -166,7 +167,7 @@ class Dispatcher:
             outside=result.outside,
         )
         if record.outside:
-            context.caller.exposure.took_in(output)
+            context.caller.exposure.took_in(output, record.origin)
         self.log.append(context.caller.session, record)
         context.earlier.append(record)
         context.emit(record)

@@ -25,6 +25,8 @@ class Offer:
         self._turn = 0
         self.specs: Sequence[ToolSpec] = ()
         self.tokens = 0
+        self.sent: tuple[str, ...] = ()
+        """The names in the latest request."""
 
     def __contains__(self, name: str) -> bool:
         return name in self._entries

@@ -86,7 +86,7 @@ def _extras() -> Check:
 def _safety(runtime: "Runtime") -> Iterator[Check]:
     stopped = runtime.kill_switch.reason()
     yield Check("kill switch", not stopped, stopped or "Off.")
-    loosened = [each.key for each in runtime.toggles.settings() if each.permissive]
+    loosened = [each.key for each in runtime.toggles.settings() if each.state == "permissive"]
     yield Check("toggles", True, f"Loosened: {', '.join(loosened)}." if loosened else "All are restrictive.")
     yield from _guarded("vault", lambda: [Check("vault", True, f"The key is in {runtime.keys.place()}.")])
     verdict = runtime.audit.verify()

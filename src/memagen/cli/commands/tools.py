@@ -141,9 +141,7 @@ def stats(workspace: Path | None, as_json: bool) -> None:
         )
     else:
         say(f"Without compression: {count} tools, {whole:,} tokens.")
-        say(
-            f"With compression:    {len(offer.specs)} tools, {offered:,} tokens ({whole / offered:.1f}× fewer)."
-        )
+        say(f"With compression: {len(offer.specs)} tools, {offered:,} tokens ({whole / offered:.1f}× fewer).")
 
 
 def _row(entry: "Entry") -> JsonObject:
