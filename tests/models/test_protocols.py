@@ -156,7 +156,12 @@ async def test_responses_replays_encrypted_reasoning_and_stores_nothing(speaking
     assert (calls_of(events), only(Usage, events)) == (READ, [Usage(10, 2)])
     await ask(model, answered(events))
     result = {"type": "function_call_output", "call_id": "call_1", "output": "result"}
-    assert server.last["input"][1:] == [reasoning, {"role": "assistant", "content": "Looking."}, call, result]
+    assert server.last["input"][1:] == [
+        reasoning,
+        {"type": "message", "role": "assistant", "content": "Looking."},
+        call,
+        result,
+    ]
     assert server.last["store"] is False and server.last["tools"][0]["strict"] is False
 
 

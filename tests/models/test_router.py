@@ -177,3 +177,10 @@ async def test_a_hosted_model_is_priced_with_its_cache_discount(route, server, h
     full, cached = [only(Usage, await ask(model, session="a"))[0].cost for _ in range(2)]
     assert full > cached > 0
     assert router.spend.session("a") == router.spend.today() == pytest.approx(full + cached)
+
+
+async def test_the_key_of_a_role_does_not_follow_the_default_model_to_a_base_url(route, server):
+    server.says(chat("Hi"))
+    router = route(f'model = "m"\nbase_url = "{server.url}"\nroles.background.api_key = "for-a-provider"')
+    await ask(await router.role("background"))
+    assert server.received[0].headers["authorization"] is None

@@ -1,9 +1,11 @@
+import json
+
 import pytest
 
 from memagen.core.events import ReasoningDelta
 from memagen.core.messages import Call, Image, UserMessage
 from memagen.models.exchange import ModelError, Unusable
-from tests.models.stage import answered, ask, calls_of, chat, fragment, only, refusal, spec, text_of
+from tests.models.stage import Answer, answered, ask, calls_of, chat, fragment, only, refusal, spec, text_of
 
 WRITTEN = '<tool_call>{"name": "fs_read", "arguments": {"path": "a"}}</tool_call>'
 A, B = ("fs_read", {"path": "a"}), ("fs_read", {"path": "b"})
@@ -127,3 +129,16 @@ async def test_a_note_after_a_result_is_bridged_where_the_order_is_refused(speak
     model = await speaking()
     await ask(model, [*answered(await ask(model)), UserMessage("A note")])
     assert [message["role"] for message in server.last["messages"][-3:]] == ["tool", "assistant", "user"]
+
+
+async def test_one_bad_image_does_not_leave_the_model_blind(speaking, server):
+    server.says(refusal(400, "image exceeds 5 MB maximum"), chat("Hi"))
+    model = await speaking()
+    assert text_of(await ask(model, [UserMessage("Look", (Image("image/png", "AAAA"),))])) == "Hi"
+    assert (await model.profile()).sees_images
+
+
+async def test_a_call_that_the_server_could_not_parse_is_recovered_from_its_error(speaking, server):
+    error = {"code": "tool_use_failed", "failed_generation": '<function=fs_read>{"path": "a"}</function>'}
+    server.says(Answer(json.dumps({"error": error}), 400))
+    assert calls_of(await ask(await speaking())) == [A]

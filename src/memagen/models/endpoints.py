@@ -77,7 +77,7 @@ class Endpoints:
         own = not builtin and (prefix in self._settings.providers or prefix == EMBEDDED)
         # Local servers have models called openai/gpt-oss-20b, which must not be sent to OpenAI.
         if self._settings.base_url and not (own or (builtin and configured)):
-            return replace(self.of("", role), model=name)
+            return replace(self.of("", role if configured else None), model=name)
         if not (builtin or own):
             known = [*self._providers, *self._settings.providers, EMBEDDED, "pool"]
             raise UsageError(
@@ -104,7 +104,7 @@ class Endpoints:
         address = own.base_url or (provider == "ollama" and self._ollama_host()) or row.base_url
         url = _checked_url(address, provider)
         # Only OpenAI's own server is sure to speak Responses. A gateway in its place may not.
-        moved = bool(own.base_url) and row.kind == "openai_responses"
+        moved = bool(own.base_url) and provider == "openai"
         key, source = self._key(provider, own, row, role)
         if not key and row.key_variables and not own.base_url:
             variable = own.api_key_env or row.key_variables[0]

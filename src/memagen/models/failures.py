@@ -18,6 +18,7 @@ _NO_CREDIT = re.compile(r"insufficient_quota|credit balance|insufficient (balanc
 _NO_MODEL = re.compile(
     r"model.{0,120}(not[_ ]found|not exist)|(unknown|invalid|no such) model", re.IGNORECASE
 )
+_FAILED_GENERATION = re.compile(r'"failed_generation":\s*("(?:[^"\\]|\\.)++")')
 _STATUS_OF_TYPE = {"invalid_request_error": 400, "authentication_error": 401, "rate_limit_error": 429}
 
 
@@ -45,10 +46,16 @@ class UnreachableError(UnavailableError):
     """Nothing answers at the address."""
 
 
+class UnparsedReplyError(EndpointError):
+    """The server could not parse its model's call, and gave back the model's text as `said`."""
+
+
 def failure(endpoint: Endpoint, status: int, body: str, retry_after: float | None = None) -> ModelError:
     body = body.replace(endpoint.key, "[key]") if len(endpoint.key) > 5 else body
     who = f"{endpoint.name} at {endpoint.place}" if endpoint.name else endpoint.place
     message = f"{who} answered {status}: {gist(body)}."
+    if generation := _FAILED_GENERATION.search(body):
+        return UnparsedReplyError(message, json.loads(generation[1], strict=False))
     if status == 402 or _NO_CREDIT.search(body):
         return EndpointError(f"{message} Add credit to that account, or choose another model.")
     if status == 429:

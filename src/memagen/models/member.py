@@ -6,15 +6,15 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 
 from memagen.core.config.models import ModelFacts
-from memagen.core.events import Notice
+from memagen.core.events import Notice, TextDelta
 from memagen.core.messages import Usage
 from memagen.core.seams import Masker
 from memagen.models import text_mode
 from memagen.models.endpoints import Endpoint
 from memagen.models.exchange import ModelError, Profile, ReplyEvent, Request
-from memagen.models.failures import EndpointError, UnavailableError
+from memagen.models.failures import EndpointError, UnavailableError, UnparsedReplyError
 from memagen.models.history import History
-from memagen.models.quirks import QuirkBook, quirk_in
+from memagen.models.quirks import QuirkBook, is_lasting, quirk_in
 from memagen.models.reply import Reply
 from memagen.models.spend import Spend, cost_of
 from memagen.models.wire import Facts, Finish, Prompt, Quirk, Turn, Wire, WireEvent
@@ -56,9 +56,10 @@ class Member:
 
     async def stream(self, request: Request) -> AsyncGenerator[ReplyEvent]:
         await self.profile()
+        trying: set[Quirk] = set()
         learned: set[Quirk] = set()
         while True:
-            prompt, begun = self._prompt(request, learned), False
+            prompt, begun = self._prompt(request, trying), False
             reply = Reply(self.endpoint.name, request)
             try:
                 async with aclosing(self._read(prompt)) as events:
@@ -79,7 +80,9 @@ class Member:
                 quirk = None if begun else quirk_in(error.said, prompt)
                 if quirk is None or quirk in self._ruled_out():
                     raise
-                learned.add(quirk)
+                trying.add(quirk)
+                if is_lasting(quirk, error.said):
+                    learned.add(quirk)
 
     async def _read(self, prompt: Prompt) -> AsyncGenerator[WireEvent]:
         event = None
@@ -88,6 +91,9 @@ class Member:
                 async for event in events:
                     if isinstance(event, Finish) or event.text:
                         yield event
+        except UnparsedReplyError as error:
+            yield TextDelta(error.said)
+            yield (event := Finish())
         except MISREAD as error:
             raise ModelError(
                 f"{self.endpoint.name} sent a reply that is not of the kind {self.endpoint.kind}. "

@@ -55,8 +55,8 @@ PROVIDERS = {
                       "openai/gpt-oss-120b", ""),
     "cohere": _hosted("api.cohere.ai/compatibility/v1", "COHERE_API_KEY CO_API_KEY",
                       "command-a-03-2025", "cohere"),
-    "perplexity": _hosted("api.perplexity.ai", "PERPLEXITY_API_KEY",
-                          "sonar", "perplexity"),
+    "perplexity": _hosted("api.perplexity.ai/v1", "PERPLEXITY_API_KEY",
+                          "perplexity/sonar", "perplexity", "openai_responses"),
 }
 # fmt: on
 

@@ -17,12 +17,13 @@ _NO = (
     "|unknown (field|param|name|key|arg)|unexpected (field|keyword)|extra_forbidden|extra inputs"
 )
 _TOOLS = r"\b(tools|tool[ _-](use|call\w*|choice)|function[ _-]call\w*|functions)\b"
+_BAD_IMAGE = r"\b(format|size|exceeds?|too (large|many)|dimensions?|decode|process|valid image|media.type)\b"
 
 _SIGNS: dict[Quirk, str] = {
     "max_completion_tokens": "max_completion_tokens",
     "no_stream_options": "stream_options|include_usage",
     "no_temperature": rf"(?=.*temperature).*({_NO}|deprecated|only)",
-    "no_encrypted_reasoning": "encrypted content is not supported",
+    "no_encrypted_reasoning": "encrypted content is not supported|reasoning.encrypted_content",
     "no_user_after_tool": "role 'user' after role 'tool'",
     "short_ids": "tool call id.*length of 9",
     "no_system_role": rf"(?=.*(system (role|message|prompt|instruction)|developer instruction)).*({_NO})",
@@ -45,6 +46,11 @@ def quirk_in(said: str, prompt: Prompt) -> Quirk | None:
         if quirk not in prompt.quirks and applies.get(quirk, True) and re.search(f"(?is){sign}", said[:1000]):
             return quirk
     return None
+
+
+def is_lasting(quirk: Quirk, said: str) -> bool:
+    """A complaint about one image does not mean that the model sees none."""
+    return quirk != "no_images" or not re.search(_BAD_IMAGE, said, re.IGNORECASE)
 
 
 class QuirkBook:

@@ -73,11 +73,10 @@ def _items(turn: Turn) -> list[JsonObject]:
     if turn.images:
         parts = [{"type": "input_text", "text": turn.text}] if turn.text else []
         parts += [{"type": "input_image", "image_url": data_url(i), "detail": "auto"} for i in turn.images]
-        items.append({"role": turn.role, "content": parts})
+        items.append({"type": "message", "role": turn.role, "content": parts})
     elif turn.text:
-        items.append(
-            {"role": turn.role, "content": turn.text, **present({"phase": turn.opaque.get("phase")})}
-        )
+        phase = present({"phase": turn.opaque.get("phase")})
+        items.append({"type": "message", "role": turn.role, "content": turn.text, **phase})
     return items + [
         {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": to_json(call.arguments)}
         for call in turn.calls
