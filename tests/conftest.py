@@ -21,7 +21,7 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(request, tmp_path_factory, monkeypatch):
     """Each test has a home of its own, and no way to a real model, key, keyring or model hub."""
     for name in list(os.environ):
         if name.startswith("MEMAGEN_") or name.endswith("_API_KEY") or name == "OLLAMA_HOST":
@@ -31,6 +31,8 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("MEMAGEN_MODEL", "no-model-in-tests/none")
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setenv("HF_HUB_CACHE", str(path.parent / "no-models"))
     return path
 
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from memagen.catalog.tool import Source, Supplier, Tool
     from memagen.core.approval import Approver
     from memagen.core.config import Config
+    from memagen.memory.agent import AgentMemory
     from memagen.models.router import Router
     from memagen.safety.audit import Audit
     from memagen.safety.calls import Caller
@@ -60,6 +61,7 @@ class Runtime:
         """`settings` override top-level keys of config.toml. `left_out` holds labels of built-in sources."""
         self._tools = tools
         self._left_out = left_out
+        self._model_was_named = bool((settings or {}).get("model") or environ.get("MEMAGEN_MODEL"))
         self.workspace = _workspace(workspace)
         self.environ = environ
         self.clock = clock
@@ -179,6 +181,23 @@ class Runtime:
         )
 
     @cached_property
+    def memory(self) -> AgentMemory | None:
+        if self.lite:
+            return None
+        from memagen.memory.agent import AgentMemory
+
+        return AgentMemory(
+            store=self.store,
+            log=self.log,
+            toggles=self.toggles,
+            embedder=self.embedder,
+            settings=self.config.memory,
+            scrubber=self.scrubber,
+            clock=self.clock,
+            warn=self.warn,
+        )
+
+    @cached_property
     def router(self) -> Router:
         from memagen.models.router import Router
 
@@ -250,7 +269,8 @@ class Runtime:
         """Opens the caller's session with the default model. Close it afterwards."""
         from memagen.agent.conversation import Conversation
 
-        return await Conversation.open(self, caller, await self.router.model(), listener)
+        model = await (self.router.model() if self._model_was_named else self.router.role("orchestrator"))
+        return await Conversation.open(self, caller, model, listener)
 
     def erase_session(self, session: str) -> None:
         for entry in self.log.entries(session):
@@ -258,6 +278,8 @@ class Runtime:
                 case CallFinished(tool="delegate", details={"session": str(child)}):
                     self.erase_session(child)
         self.log.delete(session)
+        if self.memory:
+            self.memory.forget_session(session)
 
     def _without_left_out(self, supplier: Supplier) -> Supplier:
         def supply() -> list[Source]:

@@ -132,7 +132,7 @@ async def test_an_invented_result_stays_out_of_history_and_is_corrected_twice_at
     "reply",
     [
         '<tool_call>{"name": "fs_write", "arguments": {"path": "a", "content": "half',
-        '<think><tool_call>{"name": "fs_write", "arguments": {"path": "a", "content": "b"}}</tool_call></think>',
+        '<think><tool_call>{"name":"fs_write","arguments":{"path":"a","content":"b"}}</tool_call></think>',
     ],
 )
 async def test_a_cut_off_or_drafted_call_does_not_run_and_the_model_is_told(model, workspace, reply):

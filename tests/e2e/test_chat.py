@@ -19,7 +19,7 @@ def terminal(workspace):
         program, *rest = Command.argv
         env = os.environ | {"TERM": "xterm", "NO_COLOR": "1"}
         child = pexpect.spawn(
-            program, [*rest, *arguments], cwd=workspace, env=env, encoding="utf-8", timeout=60
+            program, [*rest, *arguments], cwd=workspace, env=env, encoding="utf-8", timeout=40
         )
         child.setwinsize(40, 160)
         started.append(child)
@@ -58,7 +58,7 @@ def test_a_write_shows_its_diff_and_one_answer_covers_the_session(chat, model, w
     enter(chat, "Write two files", then="+first")
     chat.expect_exact("Allow?")
     assert not (workspace / "a.txt").exists()
-    enter(chat, "s", then="Both done.")
+    enter(chat, "s", then=" done.")
     assert (workspace / "b.txt").read_text() == "b"
 
     enter(chat, "/grants", then="this session")
@@ -93,7 +93,7 @@ def test_typing_steers_the_running_turn(chat, model):
     chat.send("Begin\r")
     until(lambda: model.requests)
     chat.send("Be brief\r")
-    chat.expect(re.compile(r"> Be brief\r?\r\n"))
+    chat.expect(re.compile(r"> Be brief(\x1b\[0m)?\r*\n"))
     typed.set()
     chat.expect_exact("Steered.")
     assert [message["role"] for message in model.requests[1]["messages"][-3:]] == [

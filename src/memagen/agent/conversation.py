@@ -1,11 +1,12 @@
 """A conversation as a door holds it: a message goes in, events come out, and a result is returned."""
 
+import asyncio
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from memagen.agent.history import WORKSPACE, tokens_in
+from memagen.agent.history import MEMORY, WORKSPACE, tokens_in
 from memagen.agent.loop import Steps, run_turn
 from memagen.agent.parts import Parts
 from memagen.agent.prompt import LISTING_CHARS
@@ -16,6 +17,7 @@ from memagen.core.events import CallFinished, Ending, Event, ModelSaid, Noted, T
 from memagen.core.messages import Image, Usage, UserMessage, new_id
 from memagen.models.exchange import Model
 from memagen.safety.calls import Caller
+from memagen.store.sessions import SessionKind
 from memagen.tools.files import workspace_listing
 
 _UNKNOWN = "Outcome unknown: Memagen stopped before this call had a result. It was not run again."
@@ -76,6 +78,7 @@ class Conversation:
         await self._begin_turn(UserSaid(text, tuple(images)), files or {})
         ended = TurnEnded("interrupted", "The person interrupted the turn.")
         try:
+            await self._recall(text)
             ended = await run_turn(session, self.steps)
         except Exception as error:
             ended = TurnEnded("failed", self._parts.scrubber.mask(str(error)))
@@ -99,7 +102,7 @@ class Conversation:
         self._result = replace(self._result, usage=self._result.usage + usage)
 
     async def compact(self) -> None:
-        await self.session.window.compact(1)
+        await self.session.window.compact(0)
 
     async def aclose(self) -> None:
         await self.session.context.resources.aclose()
@@ -118,9 +121,7 @@ class Conversation:
 
         if not session.has_begun:
             title = " ".join(parts.scrubber.mask(said.text).split())[:80]
-            parts.log.begin(
-                session.id, "subagent" if caller.parent else "conversation", caller.workspace, title
-            )
+            parts.log.begin(session.id, _kind(caller), caller.workspace, title)
             session.record(Noted(WORKSPACE, workspace_listing(caller.workspace, LISTING_CHARS, parts.home)))
         session.close_calls(_UNKNOWN)
         if not caller.parent:
@@ -129,6 +130,13 @@ class Conversation:
         if attached:
             session.record(Noted("attachment", attached))
         session.record(said)
+
+    async def _recall(self, text: str) -> None:
+        caller, memory = self.session.context.caller, self._parts.memory
+        if memory and not (caller.parent or caller.background):
+            recalled = await asyncio.to_thread(memory.recall, text, caller.workspace, caller.session)
+            if recalled:
+                self.session.record(Noted(MEMORY, recalled))
 
     def _summon(self) -> None:
         summon(self.session.offer, self._parts.catalog, self._parts.finder, self._said)
@@ -146,3 +154,10 @@ class Conversation:
                 if all(self._calls.values()):
                     self._result = replace(result, calls=(*result.calls, *filter(None, self._calls.values())))
         self._listener(event)
+
+
+def _kind(caller: Caller) -> SessionKind:
+    """Only a conversation holds the person's own words."""
+    if caller.parent:
+        return "subagent"
+    return "background" if caller.background else "conversation"

@@ -12,6 +12,9 @@ from memagen.core.tokens import CHARS_PER_TOKEN, estimate
 WORKSPACE = "workspace"
 """The topic of the one note that belongs in the system prompt instead of among the messages."""
 
+MEMORY = "memory"
+"""The topic of a note that is logged after the person's message and read before it."""
+
 _ENVELOPE_TOKENS = 24
 _IMAGE_TOKENS = 1_600
 _STUB_CHARS = 160
@@ -55,6 +58,8 @@ class History:
                     self._close_reply()
             case UserSaid():
                 self._say(UserMessage(event.text, event.images), event)
+            case Noted() if event.topic == MEMORY:
+                self._rebuild([*self._items[:-1], _item(UserMessage(event.text), event), *self._items[-1:]])
             case Noted() if event.topic != WORKSPACE:
                 self._say(UserMessage(event.text), event)
             case ModelSaid() if event.text or event.calls:

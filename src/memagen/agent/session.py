@@ -21,10 +21,13 @@ from memagen.core.events import (
     ModelSaid,
     Noted,
     Notice,
+    ReasoningDelta,
+    TextDelta,
     ToolsOffered,
     UserSaid,
 )
 from memagen.core.messages import Call, Message, Usage, new_id
+from memagen.core.seams import MaskedStream
 from memagen.models.exchange import Model, Profile, Request
 from memagen.safety.calls import Caller
 
@@ -33,6 +36,7 @@ class Session:
     def __init__(self, parts: Parts, caller: Caller, model: Model, listener: Callable[[Event], None]) -> None:
         self._parts = parts
         self._listener = listener
+        self._masking: dict[type[TextDelta | ReasoningDelta], MaskedStream] = {}
         self._listing = ""
         self._instructions = ""
         self._system = ""
@@ -67,6 +71,10 @@ class Session:
         self.offer.add(self.offer.sent)
 
     def record(self, event: Logged) -> None:
+        while self._masking:
+            kind, stream = self._masking.popitem()
+            if rest := stream.close():
+                self._listener(kind(rest))
         event = self._masked(event)
         self._parts.log.append(self.id, event)
         self._apply(event)
@@ -74,8 +82,18 @@ class Session:
 
     def emit(self, event: Event) -> None:
         """Shows an event. The dispatcher logs a call's result itself, and hands it over here."""
-        if isinstance(event, CallFinished):
-            self.history.apply(event)
+        match event:
+            case CallFinished():
+                self.history.apply(event)
+            case TextDelta() | ReasoningDelta():
+                kind = type(event)
+                if kind not in self._masking:
+                    self._masking[kind] = self._parts.scrubber.stream()
+                event = kind(self._masking[kind].feed(event.text))
+                if not event.text:
+                    return
+            case Notice():
+                event = Notice(self._parts.scrubber.mask(event.text))
         self._listener(event)
 
     def close_calls(self, why: str) -> None:
@@ -127,9 +145,8 @@ class Session:
             case ToolsOffered():
                 for name in set(event.names) - set(self.offer.sent):
                     if (entry := self._parts.catalog.get(name)) and entry.source.outside:
-                        caller.exposure.took_in(
-                            f"{entry.tool.description}\n{json.dumps(entry.tool.parameters)}"
-                        )
+                        text = f"{entry.tool.description}\n{json.dumps(entry.tool.parameters)}"
+                        caller.exposure.took_in(text, entry.source.origin)
                 self.offer.sent = event.names
 
     def _write_prompt(self) -> None:

@@ -68,7 +68,7 @@ class Dispatcher:
             if isinstance(verdict, Denial):
                 advice = entry.tool.advice(arguments, context) if entry.tool.advice else ""
                 details = {"request": verdict.request} if verdict.request else {}
-                denial = ToolResult(f"{verdict.message} {advice}".strip(), failed=True, details=details)
+                denial = ToolResult(f"{advice} {verdict.message}".strip(), failed=True, details=details)
                 return self._record(record, denial, "denied", context)
             shown = self.scrubber.mask_json(arguments)
             context.emit(CallStarted(call.id, entry.name, shown, record.parent))
@@ -165,6 +165,7 @@ class Dispatcher:
             details=details,
             images=result.images,
             outside=result.outside,
+            origin=result.relays or record.origin,
         )
         if record.outside:
             context.caller.exposure.took_in(output, record.origin)

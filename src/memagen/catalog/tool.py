@@ -27,6 +27,8 @@ class ToolResult:
     details: JsonObject = field(default_factory=dict)
     images: tuple[Image, ...] = ()
     outside: bool = False
+    relays: str = ""
+    """The origin of the outside content, when the tool only passes on another source's."""
 
 
 @dataclass(frozen=True, eq=False)

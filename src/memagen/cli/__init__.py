@@ -5,13 +5,14 @@ import os
 import pkgutil
 import sys
 import traceback
+from typing import Any
 
 import click
 
 from memagen import __version__
 from memagen.cli import commands
-from memagen.cli.output import notice
-from memagen.core.errors import MemagenError
+from memagen.cli.output import notice, one_line
+from memagen.core.errors import MemagenError, did_you_mean
 
 
 class _Commands(click.Group):
@@ -23,6 +24,13 @@ class _Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[Any, Any, list[str]]:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not ctx.resilient_parsing:
+            hint = did_you_mean(args[0], names) or ' To give the agent a task: memagen run "…"'
+            ctx.fail(f"There is no command {one_line(args[0], 40)!r}.{hint}")
+        return super().resolve_command(ctx, args)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         own = ("--help", "-h", "--version")

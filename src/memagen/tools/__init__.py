@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from memagen.catalog.tool import Supplier
     from memagen.core.config import Config
     from memagen.core.seams import Clock, Warn
+    from memagen.memory.agent import AgentMemory
     from memagen.models.router import Router
     from memagen.safety.audit import Audit
     from memagen.safety.grants import Grants
@@ -65,6 +66,8 @@ class Services(Protocol):
     def http(self) -> GuardedHttp: ...
     @property
     def embedder(self) -> Embedder | None: ...
+    @property
+    def memory(self) -> AgentMemory | None: ...
     @property
     def router(self) -> Router: ...
     @property

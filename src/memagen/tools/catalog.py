@@ -25,8 +25,10 @@ def supplier(services: Services) -> Supplier:
         names = [entry.name for entry in found]
         if offer:
             offer.add(names)
-        outside = any(entry.source.outside for entry in found)
-        return ToolResult("\n".join(map(describe, found)), details={"tools": names}, outside=outside)
+        site = next((entry.source.origin for entry in found if entry.source.outside), "")
+        return ToolResult(
+            "\n".join(map(describe, found)), details={"tools": names}, outside=bool(site), relays=site
+        )
 
     @tool(name=READER, effect="read", unasked=True)
     def read_result(ref: str, offset: Annotated[int, Field(ge=0)] = 0) -> ToolResult:
@@ -38,6 +40,7 @@ def supplier(services: Services) -> Supplier:
             raise ToolError(f"That result has only {len(result.output)} characters.")
         # A window may cut this page again, and must then point into the result that it came from.
         details = {"page_of": ref, "offset": offset, "length": len(result.output)}
-        return ToolResult(page(result.output, ref, offset), details=details, outside=result.outside)
+        text = page(result.output, ref, offset)
+        return ToolResult(text, details=details, outside=result.outside, relays=result.origin)
 
     return built_in("catalog", tools_find, read_result)

@@ -33,6 +33,7 @@ class Chat:
         self._working: asyncio.Task[None] | None = None
         self._answer: asyncio.Future[str] | None = None
         self._in_turn = False
+        self._dreaming: asyncio.Task[None] | None = None
 
     async def run(self, session: str) -> None:
         runtime, screen = self.runtime, self._screen
@@ -46,13 +47,13 @@ class Chat:
             f"{'Going on with session ' + session + '. ' if session else ''}/help lists the commands.", "dim"
         )
         runtime.finder.prepare()
+        self._rest()
         try:
             with patch_stdout(raw=True), suppress(EOFError):
                 await self._read_lines()
         finally:
-            if self._working:
-                self._working.cancel()
-                await asyncio.wait([self._working])
+            await _end(self._working)
+            await _end(self._dreaming)
             await self.conversation.aclose()
         if self.conversation.session.has_begun:
             screen.say(f"To go on later: memagen --session {self.conversation.session.id}", "dim")
@@ -93,7 +94,13 @@ class Chat:
         if self._working is None or self._working.done():
             self._working = asyncio.create_task(self._work())
 
+    def _rest(self) -> None:
+        if self.runtime.memory:
+            self._dreaming = asyncio.create_task(self.runtime.memory.idle(self.runtime.router))
+
     async def _work(self) -> None:
+        if self._dreaming:
+            self._dreaming.cancel()
         while self._waiting:
             self._screen.set_status("working")
             try:
@@ -107,6 +114,7 @@ class Chat:
                 self._screen.say(f"Error: {type(error).__name__}: {error}", "red")
             finally:
                 self._screen.set_status("")
+        self._rest()
 
     async def _handle(self, line: str) -> None:
         if command := _COMMAND.fullmatch(line):
@@ -137,3 +145,9 @@ class Chat:
             return await self._answer
         finally:
             self._screen.pose("")
+
+
+async def _end(task: asyncio.Task[None] | None) -> None:
+    if task:
+        task.cancel()
+        await asyncio.wait([task])

@@ -116,8 +116,13 @@ class Screen:
 
     def _print_blocks(self, blocks: Iterable[str]) -> None:
         for block in blocks:
-            self.print(markdown(block))
-            self.print("")
+            # Rich pads lines to the full width and blocks with empty lines, which spoils copying.
+            rows = self._console.render_lines(markdown(block), pad=False)
+            lines = [Text.assemble(*((part.text, part.style or "") for part in row)) for row in rows]
+            for line in lines:
+                line.rstrip()
+            filled = [at for at, line in enumerate(lines) if line.plain] or [0]
+            self.print(Text("\n").join([*lines[filled[0] : filled[-1] + 1], Text()]))
 
     def _prompt(self) -> ANSI:
         if self._question or not self._status:
