@@ -1,4 +1,4 @@
-"""Memory as the agent has it: fed by the logs, recalled before each turn, and tidied while the person is away."""
+"""Memory as the agent has it: fed by the logs, recalled before each turn, and tidied when idle."""
 
 import asyncio
 import threading
@@ -80,7 +80,6 @@ class AgentMemory(Memory):
 
         learned = self.graph.find(nodes.c.session == session, nodes.c.kind != "entity")
         erasure.erase(self.graph, (node for node in learned if node.domain != "presence"))
-        erasure.scrub(self.graph.store)
 
     async def dream(self, model: "Model | None" = None, *, unless_disturbed: bool = False) -> "Dreamt":
         """Consolidates now. Cancelling it loses nothing, and the next dream goes on from there."""

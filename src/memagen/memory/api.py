@@ -18,6 +18,8 @@ from memagen.memory.facts import ALIAS, Facts, Mode, Statement
 from memagen.memory.graph import Graph, batches
 from memagen.memory.nodes import STATED, Draft, Link, Node, Origin, storable
 from memagen.memory.ranking import WEIGHTS, Query, rank
+from memagen.memory.statements import clauses
+from memagen.memory.text_index import terms_of
 from memagen.memory.walks import Limits
 from memagen.search.embedding import Embedder, EmbeddingError
 from memagen.store.database import Store
@@ -142,6 +144,25 @@ class Memory:
         self.graph.add([(Node(key, "note", text, moment, **vars(origin)), [])])
         return key
 
+    def tell(self, text: str, *, at: Moment | None = None, origin: Origin = _SHARED) -> list[str]:
+        """Keeps a text as facts if rules can read all of it, and else as a note. Returns the ids."""
+        told = clauses(self.mask(text))
+        stated = [(clause.statement, clause) for clause in told if clause.statement]
+        whole = len(terms_of(text)) - sum(len(terms_of(clause.text)) for _, clause in stated) <= 2
+        if origin.outside or not stated or len(stated) < len(told) or not whole:
+            return [self.note(text, at=at, origin=origin)]
+        moment = self._seconds(at)
+        return [
+            self._facts.state(
+                each, moment, self.placed(origin, each.subject, each.relation), cues=clause.cues
+            )
+            for each, clause in stated
+        ]
+
+    def placed(self, origin: Origin, subject: str, relation: str = "") -> Origin:
+        """Where a new fact belongs: with all workspaces if it is personal, or if the one before it does."""
+        return self._facts.placed(origin, subject, relation)
+
     def remember(
         self,
         subject: str,
@@ -232,13 +253,17 @@ class Memory:
     def motifs(self, limits: Limits = _LIMITS) -> list[walks.Motif]:
         return walks.motifs(self.graph, limits)
 
-    def forget(self, *ids: str, phrases: Iterable[str] = ()) -> "Erased":
-        """Erases these for good, with what was made from them, their sources and the events that repeat them."""
+    def containing(self, text: str) -> list[Node]:
+        """Every memory that holds these words, whatever its status."""
         from memagen.memory import erasure
 
-        erased = erasure.forget(self.graph, [self.graph.one(name) for name in ids], phrases)
-        erasure.scrub(self.graph.store)
-        return erased
+        return erasure.containing(self.graph, text)
+
+    def forget(self, *ids: str, phrases: Iterable[str] = ()) -> "Erased":
+        """Erases these for good, with what derives from them and the events that said or repeated them."""
+        from memagen.memory import erasure
+
+        return erasure.forget(self.graph, [self.graph.one(name) for name in ids], phrases)
 
     @cached_property
     def _vectors(self) -> "VectorIndex | None":

@@ -120,6 +120,8 @@ def seconds(moment: Moment, now: float) -> float:
             return period[0]
     if isinstance(moment, date):
         return (moment if isinstance(moment, datetime) else datetime(*moment.timetuple()[:3])).timestamp()
+    if not -6e10 < moment < 2.5e11:
+        raise UsageError(f"{moment} is not a time. Give seconds since 1970, or a date such as 2026-03-31.")
     return float(moment)
 
 

@@ -1,4 +1,4 @@
-"""Consolidation in small steps, each a transaction, so that a dream can stop anywhere and repeat harmlessly."""
+"""Consolidation in small steps, each a transaction, so a dream can stop anywhere and be repeated."""
 
 import asyncio
 from collections import Counter

@@ -56,7 +56,6 @@ class _Traces:
 
 
 def forget(graph: Graph, targets: Collection[Node], phrases: Iterable[str] = ()) -> Erased:
-    """Call `scrub` once this has been committed."""
     log = EventLog(graph.store, graph.clock)
     with graph.store.write():
         doomed = {node.id: node for node in targets}
@@ -85,6 +84,27 @@ def forget(graph: Graph, targets: Collection[Node], phrases: Iterable[str] = ())
         return Erased(erase(graph, doomed.values()), len(redacted))
 
 
+def containing(graph: Graph, text: str) -> list[Node]:
+    phrase = _plain(text)
+    if not phrase.strip():
+        return []
+    # SQLite lowers only ASCII, so only such a word can narrow the search.
+    word = max(re.findall("[a-z0-9]+", phrase), key=len, default="")
+    found = graph.find(func.lower(nodes.c.text).contains(word), nodes.c.kind != "entity")
+    return [node for node in found if node.domain != "presence" and _holds(node.text, [phrase])]
+
+
+def forget_exactly(graph: Graph, targets: Collection[Node]) -> int:
+    """Erases what another device has forgotten. That one chose the nodes, so only the events are sought."""
+    if not targets:
+        return 0
+    log = EventLog(graph.store, graph.clock)
+    with graph.store.write():
+        told = {node.event for node in targets if node.event}
+        log.redact(told | _repeating_events(graph, log, targets, told, _traces(targets, ())))
+        return erase(graph, targets)
+
+
 def erase(graph: Graph, targets: Iterable[Node]) -> int:
     """Removes nodes and what derives from them, and leaves a tombstone for each."""
     with graph.store.write():
@@ -95,6 +115,7 @@ def erase(graph: Graph, targets: Iterable[Node]) -> int:
         ]
         graph.remove(doomed.values())
         bury(graph, [node.key for node in doomed.values()])
+        graph.store.after_commit(lambda: _scrub(graph.store))
         Facts(graph).settle([*doomed.values(), *rivals])
         graph.remove(
             graph.get(entity for entity in entities if not graph.edges_to([entity], limit=1)).values()
@@ -108,7 +129,7 @@ def bury(graph: Graph, keys: Collection[str]) -> None:
             connection.execute(insert(tombstones), [{"key": key} for key in new])
 
 
-def scrub(store: Store) -> None:
+def _scrub(store: Store) -> None:
     """SQLite zeroes what is deleted, but its write-ahead log keeps the older pages until it is emptied."""
     if store.path:
         with store.read() as connection:

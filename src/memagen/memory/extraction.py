@@ -47,7 +47,7 @@ class Extraction:
             # Charged beforehand, so that neither a cancelled dream nor two at once can overspend.
             estimate = len((_INSTRUCTIONS + text).encode()) // 3 + _REPLY_TOKENS
             if not self._charge(estimate):
-                return "Today's tokens are spent. `dream_tokens_per_day` in [memory] sets how many there are."
+                return "Today's tokens are spent. `dream_tokens_per_day` in [memory] sets them."
             try:
                 reply, tokens = await self._ask(text)
             except ModelError as error:
@@ -59,7 +59,7 @@ class Extraction:
         return ""
 
     def _unread(self) -> list[Node]:
-        """The next turns of one conversation. A reply that may repeat outside content is not read with them."""
+        """The next turns of one conversation, less the replies that may repeat outside content."""
         turns = self._graph.find(
             nodes.c.kind == "turn",
             nodes.c.id > self._graph.cursor(self._cursor),

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from memagen.core.errors import UsageError
 from memagen.memory.graph import Graph
-from memagen.memory.nodes import STATED, Draft, Edge, Link, Node, Origin, fold, fold_relation, storable
+from memagen.memory.nodes import STATED, USER, Draft, Edge, Link, Node, Origin, fold, fold_relation, storable
 from memagen.store.tables.memory import nodes
 
 ALIAS = "is also called"
@@ -55,6 +55,10 @@ class Facts:
         with self._graph.store.write():
             self.settle(self._graph.add(self.drafts(node, [Link("derives_from", key) for key in sources])))
         return node.key
+
+    def placed(self, origin: Origin, subject: str, relation: str) -> Origin:
+        shared = fold(subject) == USER or any(not fact.workspace for fact in self._about(subject, relation))
+        return replace(origin, workspace="") if shared else origin
 
     def drafts(self, fact: Node, links: list[Link]) -> list[Draft]:
         """A fact in its slot, with the entities that it joins."""

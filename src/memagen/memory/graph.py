@@ -78,7 +78,7 @@ class Graph:
         changed = replace(node, **values)
         with self.store.write() as connection:
             connection.execute(update(nodes).where(nodes.c.id == node.id), values)
-            if KINDS[node.kind].searched and (changed.text, changed.speaker) != (node.text, node.speaker):
+            if KINDS[node.kind].searched and values.keys() & {"text", "speaker", "data"}:
                 self.text.remove([node])
                 self.text.add([changed])
             gone = values.get("ended") is not None or values.get("status") in {"revoked", "retired"}

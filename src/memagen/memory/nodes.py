@@ -109,6 +109,11 @@ class Node:
         """What a person or a program calls it: the id that a turn was given, or else the key."""
         return str(self.data.get("id", self.key))
 
+    @property
+    def full_text(self) -> str:
+        """With how it ended, for a goal."""
+        return f"{self.text} ({self.data['outcome']})" if self.kind == "goal" and self.data else self.text
+
     def held_at(self, moment: float) -> bool:
         return self.time <= moment and (self.ended is None or moment < self.ended)
 

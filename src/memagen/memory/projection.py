@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 from memagen.core.events import CallFinished, ModelSaid, TurnEnded, UserSaid
 from memagen.memory.facts import Facts
 from memagen.memory.graph import Graph
-from memagen.memory.nodes import ASSISTANT, USER, Draft, Edge, Link, Node, Origin, fold
+from memagen.memory.nodes import ASSISTANT, USER, Draft, Edge, Link, Node, Origin
 from memagen.memory.statements import Clause, clauses
 from memagen.search.words import words
 from memagen.store.sessions import Entry, EventLog
@@ -106,12 +106,13 @@ class _SessionWriter:
         if not any(clause.statement or clause.corrects for clause in told):
             return
         self.flush()
+        facts = Facts(self.graph)
         for clause in told:
             if clause.statement:
-                workspace = "" if fold(clause.statement.subject) == USER else self.origin.workspace
-                origin = Origin(workspace, entry.session, entry.id)
+                own = Origin(self.origin.workspace, entry.session, entry.id)
+                origin = facts.placed(own, clause.statement.subject, clause.statement.relation)
                 notes = {"quoted": True, "cues": clause.cues, "corrects": clause.corrects}
-                Facts(self.graph).state(clause.statement, entry.time, origin, [turn.key], **notes)
+                facts.state(clause.statement, entry.time, origin, [turn.key], **notes)
             elif clause.corrects:
                 self._link_correction(turn, clause)
 

@@ -76,7 +76,7 @@ def _terms(text: str) -> set[str]:
 def _lines(graph: Graph, node: Node) -> Iterator[_Line]:
     """Of a turn, only what it told and no fact stands for, so that an ended fact cannot return through it."""
     if node.kind != "turn":
-        yield _Line(node, node.text, node.data.get("corrects", False))
+        yield _Line(node, node.full_text, node.data.get("corrects", False))
         return
     derived = graph.get(edge.source for edge in graph.edges_to([node.id], "derives_from")).values()
     values = [fold(fact.data["value"]) for fact in derived if fact.kind in STATED]

@@ -12,37 +12,46 @@ _LONGEST_MESSAGE = 4000
 _LONGEST_CLAUSE = 400
 
 _OPENING = (
-    r"(?:(?:(?:hi|hello|hey|ok|okay|oh|so|well|also|and|but|no|nope|wait|oops|sorry|actually|correction|update"
-    r"|fyi|btw|by the way|for the record|for (?:future )?reference|just so you know|from now on|these days|now"
-    r"|scratch that|i was wrong|i made a mistake|i changed my mind|please)\b"
+    r"(?:(?:(?:hi|hello|hey|ok|okay|oh|so|well|also|and|but|no(?=[,.!])|nope|wait|oops|sorry|actually|now|fyi"
+    r"|correction|update(?=:)|btw|by the way|for the record|for (?:future )?reference|just so you know|please"
+    r"|from now on|these days|scratch that|i was wrong|i made a mistake|i changed my mind)\b"
     r"|(?:remember|note|keep in mind|don't forget)(?: this| that| for later)*\b)[\s,:;!.—–-]*)*"
 )
 _CLOSING = (
-    r"(?:(?:,? (?:and |but )?not |,? instead of |,? rather than |, (?:please |so )?remember| - not ).*"
+    r"(?:(?:, not | (?:and|but|-|—) not | \(not |,? instead of |,? rather than |, (?:please |so )?remember).*"
     r"|,? (?:now|these days|from now on|instead|any ?more|actually|by the way))*[\s.!]*$"
 )
 _CORRECTS = (
-    r"\b(?:actually|correction|i meant?|no longer|any ?more|instead|changed?|moved|renamed|switched|rescheduled"
-    r"|(?:is|are|it's|'s) now|was wrong|mistake|scratch that|update[d:])|^(?:no|sorry|oops|wait)\b|, not |\bnow\W*$"
+    r"\b(?:actually|correction|i meant?|no longer|any ?more|instead|changed|moved|renamed|switched|mistake"
+    r"|rescheduled|(?:is|are|it's) now|was wrong|scratch that)\b"
+    r"|^(?:no,|sorry|oops|wait|update:)|, not |\bnow\W*$"
 )
 _ASKS = (
-    r"(?:what|what's|when|where|where's|which|who|who's|why|how|is|are|am|do|does|did|can|could|would|will|should"
-    r"|add|answer|build|call|check|commit|confirm|convert|count|create|delete|describe|edit|explain|fetch|find|fix"
-    r"|forget|give|help|implement|install|let's|list|look|make|open|print|read|refactor|remind|remove|rename|reply"
-    r"|respond|run|say|search|send|show|suggest|summari[sz]e|tell|thanks?|translate|try|write|just|acknowledge)\b"
+    r"(?:what|when|where|which|who|why|how|is|are|am|do|does|did|can|could|would|will|should|add|answer|build"
+    r"|call|check|commit|confirm|convert|count|create|delete|describe|edit|explain|fetch|find|fix|forget|give"
+    r"|help|implement|install|let's|list|look|make|open|print|read|refactor|remind|remove|rename|reply|run"
+    r"|respond|say|search|send|show|suggest|summari[sz]e|tell|thanks?|translate|try|write|just|acknowledge)\b"
 )
-_JOINT = r"(?<=[.!?;])\s+|\n+|(?<=[。！？])|,? (?:and|but) (?=(?:I|I'm|my|our)\b)|, (?=(?:what|where|who|how|can|could)\b)"
+_JOINT = (
+    r"(?<=[.!?;])\s+|\n+|(?<=[。！？])|,? (?:and|but) (?=(?:I|my|our)\b)"
+    r"|, (?:so )?(?=(?:what|where|how|can|could)\b)"
+)
 _PASSING = (
-    r"(?:not|n't|too|so|very|really|still|just|being|that|to|\w{3,}ing|broken|down|slow|fast|ill|sick|tired|sure|fine"
-    r"|good|great|bad|wrong|right|ready|done|here|back|sorry|late|busy|empty|full|confused|stuck|new)\b(?![-.]\w)"
+    r"(?-i:not|no|too|so|very|really|still|just|that|to|[a-z]{2,}ing|broken|down|slow|fast|ill|sick|tired|sure"
+    r"|fine|good|great|bad|wrong|right|ready|done|here|back|sorry|late|busy|empty|full|confused|stuck|new)"
+    r"\b(?![-.]\w)"
 )
-_BE = r"(?:is|are|has been|was)(?: now| actually| really)*"
-_BECAME = rf"(?:(?:{_BE} |has |have )?(?:changed|moved|renamed|switched|rescheduled) to|(?:is|are)(?: now| actually)*)"
+_BECAME = (
+    r"(?:(?:(?:is|has|has been|was)(?: now)? )?(?:changed|moved|renamed|switched|rescheduled) to"
+    r"|(?:is|are)(?: now| actually)*+)"
+)
 _THING = r"(?P<thing>[\w'-]+(?: [\w'-]+){0,4}?)(?:'s name)?"
 _VALUE = r"(?P<value>\S.*)"
-_IS = rf"{_BECAME} (?:called |named |(?P<place>in|on|at|from) )?(?!{_PASSING}){_VALUE}"
+_IS = rf"{_BECAME} (?:called |named |(?P<place>in|on|at|from) )?+(?!{_PASSING}){_VALUE}"
 _I = r"I(?:'ve| have)?(?: (?:now|just|currently|recently|actually|really|also|still|usually|always))*"
-_WHO = r"(?P<who>(?-i:(?!(?:It|He|She|They|We|This|That)\b)[A-Z][a-z]+(?: [A-Z][a-z]+)?))(?: now| has| just)*"
+_I_AM = r"I(?:'m| am)(?: now| actually)*+"
+_I_STOPPED = r"I (?:no longer|don't|do not)"
+_WHO = r"(?P<who>the user|(?-i:(?!(?:It|He|She|They|We|This|That|There)\b)[A-Z][a-z]+(?: [A-Z][a-z]+)?))"
 _HOME = "city town home country based located"
 _JOB = "job company employer"
 
@@ -59,26 +68,27 @@ class _Rule(NamedTuple):
 
 
 _RULES = (
-    _Rule(rf"(?:{_I} (?:live in|moved to|relocated to)|I(?:'m| am)(?: now)? (?:based|living) in) {_VALUE}", "lives in", _HOME),
-    _Rule(rf"I (?:no longer|don't|do not) live in {_VALUE}", "lives in", mode="ends"),
+    _Rule(rf"{_I} (?:live in|moved(?: from .+?)? to|relocated to) {_VALUE}", "lives in", _HOME),
+    _Rule(rf"{_I_AM} (?:based|living) in {_VALUE}", "lives in", _HOME),
+    _Rule(rf"{_I_STOPPED} live in {_VALUE}", "lives in", mode="ends"),
     _Rule(rf"{_I} (?:work|started working) (?:at|for) {_VALUE}", "works at", _JOB),
-    _Rule(rf"I (?:no longer|don't|do not) work (?:at|for) {_VALUE}", "works at", mode="ends"),
+    _Rule(rf"{_I_STOPPED} work (?:at|for) {_VALUE}", "works at", mode="ends"),
     _Rule(rf"{_I} work as {_VALUE}", "works as", "job profession occupation"),
     _Rule(rf"(?:you can )?call me {_VALUE}", "name", "called"),
-    _Rule(r"I(?:'m| am)(?: now)? (?P<value>\d+)(?: years old)?", "age", "old"),
-    _Rule(rf"I have an? {_THING} (?:called|named) {_VALUE}", "{thing}", "name called"),
-    _Rule(rf"I(?:'m| am) (?:no longer|not) (?!{_PASSING}){_VALUE}", "is", mode="ends"),
-    _Rule(rf"I(?:'m| am)(?: now)? (?!{_PASSING}){_VALUE}", "is", mode="adds"),
+    _Rule(rf"{_I_AM} (?P<value>\d+)(?: years old)?", "age", "old"),
+    _Rule(rf"I have an? {_THING} (?:called|named) {_VALUE}", "{thing}"),
+    _Rule(rf"{_I_AM} (?:no longer|not) (?!{_PASSING}){_VALUE}", "is", mode="ends"),
+    _Rule(rf"{_I_AM} (?!{_PASSING}){_VALUE}", "is", mode="adds"),
     _Rule(rf"{_I} prefer {_VALUE}", "prefers", kind="preference"),
-    _Rule(rf"{_I} (?:like|love|enjoy|hate|dislike|(?:don't|do not|no longer) like) {_VALUE}", "feels about", kind="preference"),
+    _Rule(rf"(?:{_I} (?:like|love|enjoy|hate|dislike)|{_I_STOPPED} like) {_VALUE}", "on", kind="preference"),
     _Rule(rf"(?:always|never) {_VALUE}", "rule on", kind="preference"),
     _Rule(rf"{_I} (?:changed|switched) my {_THING} to {_VALUE}", "{thing}"),
     _Rule(rf"my (?:new |current )?{_THING} {_IS}", "{thing} {place}"),
-    _Rule(rf"(?:the|our) (?:new |current )?{_THING} {_IS}", "is {place}", subject="{thing}"),
-    _Rule(rf"{_WHO} (?:lives in|moved to) {_VALUE}", "lives in", _HOME, subject="{who}"),
-    _Rule(rf"{_WHO} works (?:at|for) {_VALUE}", "works at", _JOB, subject="{who}"),
+    _Rule(rf"{_WHO}(?: now| has)? (?:lives in|moved to) {_VALUE}", "lives in", _HOME, subject="{who}"),
+    _Rule(rf"{_WHO}(?: now)? works (?:at|for) {_VALUE}", "works at", _JOB, subject="{who}"),
     _Rule(rf"{_WHO}'s (?:new )?{_THING} {_IS}", "{thing} {place}", subject="{who}"),
-)  # fmt: skip
+    _Rule(rf"(?:the|our) (?:new |current )?{_THING} {_IS}", "is {place}", subject="{thing}"),
+)
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ from memagen.store.tables.memory import nodes
 
 @dataclass(frozen=True)
 class Limits:
-    """A fact between two entities counts as one hop of `depth`."""
+    """A fact between two entities counts as one hop of `depth`. With no `workspace`, a walk sees all."""
 
     depth: int = 3
     nodes: int = 500
     seconds: float = 1.0
+    workspace: str | None = None
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Motif:
 def walk(graph: Graph, starts: Collection[Node], limits: Limits, as_of: float) -> Iterator[Step]:
     """Breadth first, along edges in both directions, through what held at that time."""
     deadline = time.monotonic() + limits.seconds
-    queue = [Step(node, 0) for node in starts]
+    queue = [Step(node, 0) for node in starts if _in_reach(node, limits)]
     seen = {node.id for node in starts}
     yield from list(queue)
     for step in queue:
@@ -56,7 +57,7 @@ def walk(graph: Graph, starts: Collection[Node], limits: Limits, as_of: float) -
                 here.kind in STATED and node.kind == "entity" and step.edge in {"about", "refers_to"}
             )
             depth = step.depth + (not across_fact)
-            if room > 0 and depth <= limits.depth and _stood(node, as_of):
+            if room > 0 and depth <= limits.depth and _stood(node, as_of) and _in_reach(node, limits):
                 seen.add(node.id)
                 room -= 1
                 queue.append(Step(node, depth, near[node.id], here.id))
@@ -102,6 +103,10 @@ def motifs(graph: Graph, limits: Limits, fewest: int = 3) -> list[Motif]:
     }
     kept = (Motif(tools, runs) for tools, runs in frequent.items() if tools not in parts)
     return sorted(kept, key=lambda motif: (-len(motif.occurrences), motif.tools))
+
+
+def _in_reach(node: Node, limits: Limits) -> bool:
+    return limits.workspace is None or node.workspace in ("", limits.workspace)
 
 
 def _stood(node: Node, moment: float) -> bool:

@@ -1,0 +1,118 @@
+"""Takes in Markdown notes and JSON Lines. Importing a file again adds only what is new in it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+
+from memagen.core.decoding import read_text
+from memagen.core.errors import UsageError
+from memagen.memory import exchange
+from memagen.memory.api import Memory, Turn
+from memagen.memory.dates import seconds
+from memagen.memory.json_lines import checked, read_lines
+from memagen.memory.nodes import Node, Origin, digest
+from memagen.store.tables.memory import nodes
+
+_JSON = {".jsonl", ".ndjson", ".json"}
+_IN_FOLDERS = {".md", ".markdown", ".txt", ".jsonl"}
+_LONGEST_NOTE = 1200
+
+
+class _Dated(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    time: float | str | None = Field(
+        None, validation_alias=AliasChoices("time", "at", "date", "timestamp", "valid_from")
+    )
+
+
+class _Said(_Dated):
+    text: str = Field(validation_alias=AliasChoices("text", "content", "memory"))
+    speaker: str | None = Field(None, validation_alias=AliasChoices("speaker", "role"))
+    conversation: str | None = None
+    id: str | None = None
+
+
+class _Stated(_Dated):
+    subject: str
+    relation: str = Field(validation_alias=AliasChoices("relation", "predicate"))
+    value: str = Field(validation_alias=AliasChoices("value", "object"))
+    replaces: bool = True
+
+
+def import_paths(memory: Memory, paths: Iterable[Path], origin: Origin) -> int:
+    """All of them, or on an error nothing. Returns how many memories are new."""
+    graph = memory.graph
+    with graph.store.write():
+        last = max((node.id for node in graph.find(limit=1, newest=True)), default=0)
+        for file in (file for path in paths for file in _files(path)):
+            if file.suffix.lower() in _JSON or re.match(r'\s*\{\s*"', read_text(file)):
+                _import_lines(memory, file, origin)
+            else:
+                for text in _notes(read_text(file)):
+                    _add_note(memory, text, file.stat().st_mtime, origin)
+        return len(graph.ids_where(nodes.c.id > last, nodes.c.owner == graph.owner, nodes.c.kind != "entity"))
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = (each for each in path.rglob("*") if each.is_file() and each.suffix.lower() in _IN_FOLDERS)
+    return sorted(each for each in found if not any(part[0] == "." for part in each.relative_to(path).parts))
+
+
+def _import_lines(memory: Memory, path: Path, origin: Origin) -> None:
+    lines = read_lines(path)
+    if lines and lines[0].value.get("format") == exchange.FORMAT:
+        exchange.merge(memory.graph, lines)
+        return
+    for line in lines:
+        entry = checked(_Stated, line) if "subject" in line.value else checked(_Said, line)
+        try:
+            time = path.stat().st_mtime if entry.time is None else seconds(entry.time, memory.graph.clock())
+            if isinstance(entry, _Stated):
+                memory.remember(
+                    entry.subject,
+                    entry.relation,
+                    entry.value,
+                    at=time,
+                    replaces=entry.replaces,
+                    origin=origin,
+                )
+            elif entry.speaker:
+                name = entry.id or digest(entry.speaker, entry.text, entry.time)
+                memory.add_turns(
+                    [Turn(name, entry.conversation or path.name, entry.speaker, entry.text, time)],
+                    origin=origin,
+                )
+            elif entry.text.strip():
+                _add_note(memory, entry.text, time, origin)
+        except UsageError as error:
+            raise UsageError(f"{line.place}: {error} Nothing was read.") from None
+
+
+def _add_note(memory: Memory, text: str, time: float, origin: Origin) -> None:
+    text = memory.mask(text.strip())
+    key = memory.graph.key("imported", text, origin.workspace)
+    memory.graph.add([(Node(key, "note", text, time, **vars(origin)), [])])
+
+
+def _notes(markdown: str) -> Iterator[str]:
+    """Each paragraph, top-level list item and fenced block, after the headings that it stands under."""
+    body = re.sub(r"\A\s*---\n(?:\w[\w -]*:.*\n)(?:.*\n)*?---\n", "", markdown)
+    headings: dict[int, str] = {}
+    blocks = (
+        r"(?m)^(```|~~~)(?s:.*?)(?:^\1|\Z)|^#{1,6} .*|^.*\S.*(?:\n(?!#{1,6} |[-*+] |\d+[.)] |```|~~~).*\S.*)*"
+    )
+    for block in (match[0].strip() for match in re.finditer(blocks, body)):
+        if heading := re.fullmatch(r"(#{1,6}) +(.*?)[ #]*", block):
+            level = len(heading[1])
+            headings = {above: title for above, title in headings.items() if above < level} | {
+                level: heading[2]
+            }
+        elif re.search(r"\w", block):
+            text = re.sub(r"^(?:[-*+]|\d+[.)]) +", "", block)
+            for piece in re.findall(rf"(?s)\S.{{0,{_LONGEST_NOTE}}}(?=\s|\Z)|\S{{1,{_LONGEST_NOTE}}}", text):
+                yield f"{' > '.join(headings.values())}: {piece}".removeprefix(": ")
