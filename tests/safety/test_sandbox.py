@@ -8,7 +8,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import sysconfig
 import venv
 from pathlib import Path
 
@@ -156,6 +155,16 @@ async def test_a_home_inside_the_workspace_is_protected_or_asks(backend, begin, 
     await session.sh("touch state/made")
 
 
+@pytest.mark.needs("bwrap")
+async def test_an_installation_inside_the_workspace_is_read_only(begin, workspace, monkeypatch):
+    (workspace / "env/lib").mkdir(parents=True)
+    monkeypatch.setattr("memagen.safety.sandbox.access.installation", lambda: (workspace / "env/lib",))
+    session = begin()
+    assert "read-only" in await session.sh("touch env/lib/a.pth", "error")
+    await session.sh("mv env other", "error")
+    await session.sh("touch env/fine")
+
+
 async def test_a_workspace_in_the_users_home_sees_only_toolchains_there(
     backend, begin, tmp_path, monkeypatch
 ):
@@ -195,7 +204,7 @@ async def test_a_real_projects_own_commands_work(backend, begin, workspace, home
     test = "import multiprocessing\ndef test_it(tmp_path):\n    multiprocessing.Lock()"
     make_repository(workspace, {"test_it.py": test, ".gitignore": ".*\n__pycache__"})
     venv.create(workspace / ".venv", symlinks=True)
-    packages = sysconfig.get_path("purelib")
+    packages = str(Path(pytest.__file__).parents[1])
     next(workspace.glob(".venv/lib/*/site-packages")).joinpath("borrowed.pth").write_text(packages)
     (home / "config.toml").write_text(f'[sandbox]\nread = ["{packages}"]')
     monkeypatch.setenv("PATH", f"{Path(shutil.which('node')).parent}:{os.defpath}")
@@ -229,7 +238,7 @@ def test_landlock_is_used_when_bubblewrap_is_absent_or_broken(home, tmp_path):
 
 def test_a_seatbelt_profile_takes_paths_as_parameters_with_the_deepest_last():
     folder = Path('/w") (allow default')
-    view = View(folder, Path("/t"), read=(), write=(folder,), frozen=(folder / ".git",))
+    view = View(folder, Path("/t"), Path("/h"), read=(), write=(folder,), frozen=(folder / ".git",))
     _, _, profile, *rest = Seatbelt().launch(["ls"], view).argv
     assert profile.endswith('(deny file-write* (subpath (param "P2")))\n')
     assert "allow default" not in profile and "network" not in profile

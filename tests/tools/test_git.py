@@ -98,6 +98,20 @@ async def test_a_commit_of_some_paths_leaves_what_the_person_staged(agreeing, wo
     assert git(workspace, "status", "--short") == "M  a.txt"
 
 
+async def test_a_commit_can_begin_a_branch(backend, agreeing, workspace):
+    await agreeing.call("git_commit", "error", message="Change", new_branch="--force")
+    await agreeing.call("git_commit", message="Change", new_branch="fix/it")
+    assert git(workspace, "log", "--format=%s%d") == "Change (HEAD -> fix/it)\nBegin (main)"
+
+
+async def test_a_home_inside_the_workspace_is_never_committed(backend, begin, workspace, monkeypatch):
+    monkeypatch.setenv("MEMAGEN_HOME", str(workspace / "state"))
+    session = begin()
+    session.agrees = True
+    await session.call("git_commit", message="Change")
+    assert committed(workspace) == ["a.txt"]
+
+
 async def test_a_workspace_inside_a_repository_keeps_to_itself(backend, begin, workspace):
     (workspace / "sub/b.txt").write_text("new\n")
     session = begin(workspace / "sub")

@@ -5,7 +5,6 @@
 import asyncio
 import fcntl
 import json
-import time
 
 import pytest
 
@@ -13,7 +12,7 @@ from memagen.safety.sandbox.process import Output
 from tests.support.sandboxed import backend, begin, make_repository  # noqa: F401
 
 # The lock is held for as long as a grandchild lives that has left the process group.
-LINGERS = "(setsid flock lock sh -c 'touch ready; sleep 60' &); until [ -e ready ]; do sleep 0.01; done"
+LINGERS = "(setsid flock lock sh -c 'touch ready; sleep 100' &); until [ -e ready ]; do sleep 0.01; done"
 lingering = pytest.mark.needs("flock", "setsid")
 
 
@@ -47,7 +46,9 @@ async def test_odd_output_and_input_come_back_as_text(begin):
 
 
 async def test_other_harnesses_spellings_work(begin):
-    assert await begin().call("bash", cmd=["bash", "-lc", "echo hi"], timeout=120_000) == "hi\n"
+    session = begin()
+    assert await session.call("bash", cmd="echo hi", timeout=120_000) == "hi\n"
+    assert await session.sh(["bash", "-lc", "echo hi"]) == await session.sh(["echo", "hi"]) == "hi\n"
 
 
 async def test_long_output_keeps_its_head_and_tail(begin):
@@ -101,9 +102,8 @@ async def test_nothing_outlives_a_killed_memagen(backend, memagen, workspace):
     with memagen.start("tools", "call", "shell_execute", arguments, "--yes") as process:
         await until((workspace / "ready").exists)
         process.kill()
-    killed = time.monotonic()
     await until(lambda: not still_running(workspace) and not (workspace / ".git/hooks/pre-commit").exists())
-    assert time.monotonic() - killed < 50, "it only ended by itself"
+    assert (workspace / ".git/hooks").is_dir()
 
 
 @pytest.mark.needs("git")
@@ -144,3 +144,12 @@ async def test_a_job_ends_when_stopped_or_with_its_session(begin, workspace, sto
     assert still_running(workspace)
     await (session.call("shell_job_stop", id=1) if stopped else session.context.resources.aclose())
     assert not still_running(workspace)
+
+
+@lingering
+async def test_the_kill_switch_ends_a_job(begin, workspace, home):
+    await begin().call("shell_job_start", command=f"{LINGERS}; sleep 100")
+    await until((workspace / "ready").exists)
+    assert still_running(workspace)
+    (home / "STOP").touch()
+    await until(lambda: not still_running(workspace))

@@ -36,8 +36,8 @@ def is_secret_name(name: str) -> bool:
 
 def protected(path: PurePath | str, home: Path) -> str | None:
     """Why a write to this absolute path is refused, as a sentence, or None when it is not."""
-    real = Path(os.path.realpath(path))
-    if any(_IGNORED.sub("", part).lower() == ".git" for part in (*PurePath(path).parts, *real.parts)):
+    real = os.path.realpath(path)
+    if ".git" in _IGNORED.sub("", f"{path}/{real}").lower().replace(os.sep, "/").split("/"):
         return "It is part of .git, which only the git tools write."
     if _within(real, home):
         return "It is in Memagen's home, which no tool may change."
@@ -59,7 +59,6 @@ def installation() -> tuple[Path, ...]:
     return tuple(dict.fromkeys(each.resolve() for each in places if each.exists()))
 
 
-def _within(path: Path, folder: Path) -> bool:
-    if sys.platform == "linux":
-        return path.is_relative_to(folder)
-    return PurePath(str(path).casefold()).is_relative_to(str(folder).casefold())
+def _within(path: str, folder: Path) -> bool:
+    spelling = str if sys.platform == "linux" else str.casefold
+    return spelling(path + os.sep).startswith(spelling(os.path.join(folder, "")))

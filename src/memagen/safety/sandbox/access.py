@@ -68,7 +68,7 @@ def view_of(
     frozen = [each for each in (*map(Path.resolve, repositories), *installation()) if _inside(each, opened)]
     frozen += (each / name for each in access.git for name in ("hooks", "config"))
     frozen = [each for each in frozen if each not in access.git and not each.is_symlink()]
-    view = View(workspace, temp, tuple(read), write, tuple(frozen), _outermost(hidden), access.network)
+    view = View(workspace, temp, home, tuple(read), write, tuple(frozen), _outermost(hidden), access.network)
     return view, repositories
 
 

@@ -23,6 +23,7 @@ class View:
 
     folder: Path
     temp: Path
+    home: Path
     read: tuple[Path, ...]
     write: tuple[Path, ...] = ()
     frozen: tuple[Path, ...] = ()

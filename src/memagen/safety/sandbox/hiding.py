@@ -12,7 +12,8 @@ _MOST_COVERS = 500
 _SPARE_GIT = r"""
 own=$(mktemp -d) || exit
 {
-  printf '%s\n' "$1" | LC_ALL=C sed 's/[^[:alnum:]._/-]/?/g; h; s|$|/** -diff|p; g; s/$/ -diff/' > "$own/names"
+  printf '%s\n' "$1" |
+    LC_ALL=C sed 's/[^[:alnum:]._/-]/?/g; h; s|$|/** -diff|p; g; s/$/ -diff/' > "$own/names"
   export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.attributesFile GIT_CONFIG_VALUE_0="$own/names"
   cp -p "$(git rev-parse --git-path index)" "$own/index" && export GIT_INDEX_FILE="$own/index" &&
     printf '%s' "$1" | tr '\n' '\0' | xargs -0 git --literal-pathspecs ls-files -z -- |

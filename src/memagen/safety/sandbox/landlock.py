@@ -85,7 +85,8 @@ def _rules(view: View) -> Iterator[tuple[Path, int]]:
         # The workspace is given whole, or no new file could be made in it.
         yield from [(path, _WRITE)] if path == view.folder else around(path, _WRITE)
     # POSIX semaphores are files here, and multiprocessing needs them.
-    if not any(each.is_relative_to("/dev/shm") for each in (*hidden, view.folder)):
+    shared_memory_is_free = not any(each.is_relative_to("/dev/shm") for each in (view.home, view.folder))
+    if view.write and shared_memory_is_free:
         yield Path("/dev/shm"), _WRITE & ~_READ_DIR
 
 

@@ -16,7 +16,7 @@ from typing import IO
 from memagen.safety.sandbox.backend import Launch
 from memagen.safety.sandbox.keeper.repository import Snapshot
 
-_KEEPER = "import sys; sys.path.append(sys.argv.pop(1)); import keeper; keeper.main()"
+_KEEPER = "import sys; sys.path.append(sys.argv.pop(1)); from keeper.program import main; main()"
 _PATIENCE = 2
 
 

@@ -60,20 +60,23 @@ def _commit_tool(services: Services) -> Tool:
     def plan(arguments: JsonObject, context: Context) -> "Commit":
         from memagen.tools.git.commit import Commit
 
-        return Commit(_open(services, context), arguments["message"], arguments.get("paths") or ["."])
+        return Commit(_open(services, context), **arguments)
 
     @tool(
         needs=lambda *call: [Need("shell", plan(*call).line, toggle="code.auto_commit")],
         preview=lambda *call: plan(*call).preview(),
         parameter_aliases={"files": "paths", "path": "paths", "msg": "message"},
     )
-    async def git_commit(context: Context, message: str, paths: list[str] | None = None) -> ToolResult:
+    async def git_commit(
+        context: Context, message: str, paths: list[str] | None = None, new_branch: str = ""
+    ) -> ToolResult:
         """Stage changes and commit them to git, after running the project's tests and hooks.
 
         Args:
             paths: The files or folders to commit. By default, every change, new files included.
+            new_branch: Create this branch and commit there.
         """
-        return await plan({"message": message, "paths": paths}, context).make()
+        return await plan({"message": message, "paths": paths, "new_branch": new_branch}, context).make()
 
     return git_commit
 

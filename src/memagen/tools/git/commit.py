@@ -14,16 +14,20 @@ from memagen.tools.git.repository import Repository, left_out
 
 
 class Commit:
-    def __init__(self, repository: Repository, message: str, paths: Sequence[str]) -> None:
+    def __init__(
+        self, repository: Repository, message: str, paths: Sequence[str] | None = None, new_branch: str = ""
+    ) -> None:
         if not message.strip():
             raise ToolError("The commit message is empty. Say what the change does.")
         self._repository = repository
         self._message = message
-        self._paths = paths
-        self.line = shlex.join(["git", "commit", *repository.pathspecs(paths)])
+        self._paths = paths or ["."]
+        self._new_branch = new_branch and repository.ask("check-ref-format", "--branch", new_branch)
+        self.line = shlex.join(["git", "commit", *repository.pathspecs(self._paths)])
 
     def preview(self) -> str:
-        heading = f"Commit with this message:\n\n{self._message.strip()}\n\n"
+        branch = f"on the new branch {self._new_branch} " * bool(self._new_branch)
+        heading = f"Commit {branch}with this message:\n\n{self._message.strip()}\n\n"
         if not self._repository.services.sandbox.enforces.confined:
             return heading + self.line
         # A preview is asked for from inside the event loop, and cannot await.
@@ -57,6 +61,8 @@ class Commit:
                 or await hooks.run("commit-msg", str(message))
             ):
                 raise ToolError(f"Nothing was committed. {problem}")
+            if self._new_branch:
+                await _uninterrupted(repository, "switch", "--create", self._new_branch)
             # Git concludes a merge or a cherry-pick only with the whole index.
             whole = any(
                 (repository.folders[0] / each).exists() for each in ("MERGE_HEAD", "CHERRY_PICK_HEAD")

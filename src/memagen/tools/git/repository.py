@@ -107,6 +107,8 @@ class Repository:
                 raise ToolError(f"{path} is outside the workspace. Give a path inside it.")
         # A leading colon would be read as git's own syntax, which can name the rest of the repository.
         plain = (f"./{path}" if path[:1] in ":" else path for path in paths)
+        if self.workspace in (home := self.services.home).parents:
+            without = [*without, str(home.relative_to(self.top))]
         return ["--", *plain, *(f":(top,exclude,literal){name}" for name in without)]
 
     async def status(self) -> str:

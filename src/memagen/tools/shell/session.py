@@ -3,11 +3,13 @@
 import asyncio
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from memagen.catalog.context import Context
 from memagen.catalog.tool import ToolError, ToolResult
+from memagen.safety.kill_switch import Stopped
 from memagen.safety.sandbox import Access, Running, temporary_folder
 from memagen.tools import Services
 from memagen.tools.shell import advice
@@ -23,6 +25,7 @@ class _Job:
     line: str
     access: Access
     running: Running
+    watching: asyncio.Task[None]
 
     @property
     def state(self) -> str:
@@ -30,18 +33,20 @@ class _Job:
 
 
 class Shell:
-    def __init__(self, services: Services, workspace: Path) -> None:
+    def __init__(self, services: Services, context: Context) -> None:
         self._services = services
-        self._workspace = workspace
+        self._workspace = context.workspace
+        self._kill_switch = context.dispatcher.kill_switch
         self._temp = temporary_folder()
         self._jobs: dict[int, _Job] = {}
 
     @classmethod
     def of(cls, context: Context, services: Services) -> "Shell":
-        return context.resources.get(cls, lambda: cls(services, context.workspace))
+        return context.resources.get(cls, lambda: cls(services, context))
 
     async def aclose(self) -> None:
         await asyncio.gather(*(job.running.aclose() for job in self._jobs.values()))
+        await asyncio.gather(*(job.watching for job in self._jobs.values()), return_exceptions=True)
         self._temp.cleanup()
 
     async def run(self, line: str, timeout: float, network: bool, only_looks: bool) -> ToolResult:
@@ -63,7 +68,7 @@ class Shell:
         access = self._access(network, only_looks=False)
         running = await self._services.sandbox.start(_argv(line), access, merge=True)
         number = len(self._jobs) + 1
-        self._jobs[number] = _Job(line, access, running)
+        self._jobs[number] = _Job(line, access, running, asyncio.create_task(self._watch(running)))
         return await self.read(number, _FIRST_LOOK)
 
     async def read(self, number: int, wait: float) -> ToolResult:
@@ -85,6 +90,14 @@ class Shell:
     def listing(self) -> str:
         lines = (f"Job {number}, {job.state}: {job.line}" for number, job in self._jobs.items())
         return "\n".join(lines) or "No jobs have been started."
+
+    async def _watch(self, running: Running) -> None:
+        """A job outlasts its call, so `memagen stop` has to reach it here."""
+        try:
+            with suppress(Stopped):
+                await self._kill_switch.watch(running.wait())
+        finally:
+            await running.aclose()
 
     def _job(self, number: int) -> _Job:
         if number not in self._jobs:
