@@ -220,3 +220,19 @@ async def test_a_block_or_an_error_is_a_clear_message(speaking, server, kind, an
     server.says(*[answer] * 4)
     with pytest.raises(ModelError, match=message):
         await ask(await speaking(kind))
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        ("openai_compatible", [b'"top_p":0.5', b'"stop":"END"', b'"tool_choice":"required"']),
+        ("openai_responses", [b'"top_p":0.5', b'"tool_choice":"required"']),
+        ("anthropic", [b'"top_p":0.5', b'"stop_sequences":["END"]', b'"tool_choice":{"type":"any"}']),
+        ("gemini", [b'"topP":0.5', b'"stopSequences":["END"]', b'"mode":"ANY"']),
+        ("ollama", [b'"top_p":0.5', b'"stop":["END"]']),
+    ],
+)
+async def test_options_go_under_the_protocols_own_names(speaking, server, kind, expected):
+    server.says(HI[kind])
+    await ask(await speaking(kind), must_call=True, options={"top_p": 0.5, "stop": "END"})
+    assert [field for field in expected if field not in server.received[0].raw] == []

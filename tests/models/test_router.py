@@ -102,6 +102,7 @@ async def test_a_wrong_key_is_named_by_its_source_and_never_shown(route, server,
     server.says(refusal(401, "Incorrect key my-own-key \x1b[2J"))
     with pytest.raises(ModelError, match="came from GROQ_API_KEY") as raised:
         await ask(await route("", {"GROQ_API_KEY": "my-own-key"}, hosted).model("groq/m"))
+    assert raised.value.status == 401
     assert "my-own-key" not in str(raised.value) and "\x1b" not in str(raised.value)
 
 

@@ -1,12 +1,12 @@
 """One exchange with a model: a request in, a stream of typed events out."""
 
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypeAlias
 
 from memagen.core.errors import MemagenError
 from memagen.core.events import Notice, ReasoningDelta, TextDelta
-from memagen.core.messages import Call, Message, Opaque, ToolSpec, Usage
+from memagen.core.messages import Call, JsonObject, Message, Opaque, ToolSpec, Usage
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Request:
     """`tools` are shown to the model. Calls to `unlisted` tools are recognised in its text as well.
 
     From one step to the next, the messages and specs that did not change are the same objects.
+    `options` are further Chat Completions fields, such as `top_p`. Other protocols send those that they have.
     """
 
     system: str
@@ -23,6 +24,8 @@ class Request:
     session: str = ""
     temperature: float | None = None
     max_output_tokens: int | None = None
+    must_call: bool = False
+    options: JsonObject = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ _STATUS_OF_TYPE = {"invalid_request_error": 400, "authentication_error": 401, "r
 class EndpointError(ModelError):
     """`said` is the endpoint's own account, in which a quirk may be recognised."""
 
+    status = 0
+
     def __init__(self, message: str, said: str = "") -> None:
         super().__init__(message)
         self.said = said
@@ -51,6 +53,13 @@ class UnparsedReplyError(EndpointError):
 
 
 def failure(endpoint: Endpoint, status: int, body: str, retry_after: float | None = None) -> ModelError:
+    error = _meaning(endpoint, status, body, retry_after)
+    if isinstance(error, EndpointError):
+        error.status = status
+    return error
+
+
+def _meaning(endpoint: Endpoint, status: int, body: str, retry_after: float | None) -> ModelError:
     body = body.replace(endpoint.key, "[key]") if len(endpoint.key) > 5 else body
     who = f"{endpoint.name} at {endpoint.place}" if endpoint.name else endpoint.place
     message = f"{who} answered {status}: {gist(body)}."

@@ -66,7 +66,7 @@ class History:
 
     def tools(self, tools: Sequence[ToolSpec]) -> list[ToolSpec]:
         if self._holds_secret("\n".join(_strings([[tool.description, tool.parameters] for tool in tools]))):
-            tools = [ToolSpec(t.name, self._masked(t.description), self._masked(t.parameters)) for t in tools]
+            tools = [ToolSpec(t.name, self.masked(t.description), self.masked(t.parameters)) for t in tools]
         return [safely_named(tool) for tool in tools]
 
     def _extend(self, sent: _Sent, messages: Sequence[Message]) -> None:
@@ -108,7 +108,7 @@ class History:
         return as_text(named) if "no_tools" in self.quirks else named
 
     def _masked_turn(self, turn: Turn) -> Turn:
-        mask = self._masked
+        mask = self.masked
         return replace(
             turn,
             text=mask(turn.text),
@@ -125,13 +125,13 @@ class History:
         accepted = _SHORT_ID if "short_ids" in self.quirks else _ID
         return call_id if accepted.fullmatch(call_id) else _digest(call_id)
 
-    def _masked(self, value: Any) -> Any:
+    def masked(self, value: Any) -> Any:
         if isinstance(value, str):
             return self._masker.mask(value)
         if isinstance(value, dict):
-            return {self._masked(key): self._masked(member) for key, member in value.items()}
+            return {self.masked(key): self.masked(member) for key, member in value.items()}
         if isinstance(value, list):
-            return [self._masked(member) for member in value]
+            return [self.masked(member) for member in value]
         masked = self._masker.mask(str(value))  # A PIN may be written as a number.
         return value if masked == str(value) else masked
 

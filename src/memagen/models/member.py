@@ -155,7 +155,8 @@ class Member:
         chosen = (request.temperature, self.facts.temperature, usual)
         temperature = None if "no_temperature" in quirks else next((t for t in chosen if t is not None), None)
         limit = request.max_output_tokens or self.facts.max_output_tokens
-        return Prompt(system, turns, tools, temperature, limit, self._window, quirks)
+        must_call, options = request.must_call and bool(tools), history.masked(request.options)
+        return Prompt(system, turns, tools, temperature, limit, self._window, quirks, must_call, options)
 
     async def _probe(self) -> None:
         told, endpoint, facts = Facts(), self.endpoint, self.facts

@@ -46,6 +46,17 @@ class Prompt:
     max_output_tokens: int | None = None
     context_window: int = 0
     quirks: frozenset[Quirk] = frozenset()
+    must_call: bool = False
+    options: JsonObject = field(default_factory=dict)
+
+    def options_as(self, *same: str, **renamed: str) -> JsonObject:
+        """The options that a protocol has, under its own names. There, `stop` is always a list."""
+        names = {name: name for name in same} | renamed
+        return {
+            names[name]: [value] if name == "stop" and isinstance(value, str) else value
+            for name, value in self.options.items()
+            if name in names
+        }
 
 
 @dataclass

@@ -88,6 +88,8 @@ class Anthropic:
             "max_tokens": prompt.max_output_tokens or self._output_limit,
             "temperature": prompt.temperature,
             "tools": [_tool(tool) for tool in prompt.tools],
+            "tool_choice": {"type": "any"} if prompt.must_call else None,
+            **prompt.options_as("top_p", "top_k", stop="stop_sequences"),
             "system": prompt.system and [{"type": "text", "text": prompt.system, **_CACHED}],
         }
         last = [message for turn in prompt.turns[-1:] for message in _messages(turn)]

@@ -109,12 +109,14 @@ class ChatCompletions:
     def _body(self, prompt: Prompt) -> bytes:
         limit = "max_completion_tokens" if "max_completion_tokens" in prompt.quirks else "max_tokens"
         fields = {
+            **prompt.options,
             "model": self._endpoint.model,
             "stream": True,
             "stream_options": None if "no_stream_options" in prompt.quirks else {"include_usage": True},
             "temperature": prompt.temperature,
             limit: prompt.max_output_tokens,
             "tools": [function_tool(tool) for tool in prompt.tools],
+            "tool_choice": "required" if prompt.must_call else None,
         }
         system = [{"role": "system", "content": prompt.system}] if prompt.system else []
         encode = _bridged if "no_user_after_tool" in prompt.quirks else _messages

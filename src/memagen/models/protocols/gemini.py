@@ -87,7 +87,9 @@ class Gemini:
 
 def _body(prompt: Prompt) -> bytes:
     limits = {"temperature": prompt.temperature, "maxOutputTokens": prompt.max_output_tokens}
+    limits |= prompt.options_as("seed", top_p="topP", top_k="topK", stop="stopSequences")
     fields = {
+        "toolConfig": {"functionCallingConfig": {"mode": "ANY"}} if prompt.must_call else None,
         "systemInstruction": prompt.system and {"parts": [{"text": prompt.system}]},
         "generationConfig": present(limits),
         "tools": [{"functionDeclarations": [_tool(tool) for tool in prompt.tools]}] if prompt.tools else None,

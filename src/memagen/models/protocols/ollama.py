@@ -73,6 +73,7 @@ class Ollama:
             "num_ctx": prompt.context_window,
             "temperature": prompt.temperature,
             "num_predict": prompt.max_output_tokens,
+            **prompt.options_as("top_p", "top_k", "stop", "seed", "presence_penalty", "frequency_penalty"),
         }
         fields = {
             "model": self._endpoint.model,

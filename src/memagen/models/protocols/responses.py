@@ -63,6 +63,9 @@ class Responses(ChatCompletions):
             "temperature": prompt.temperature,
             "max_output_tokens": prompt.max_output_tokens,
             "tools": tools,
+            "tool_choice": "required" if prompt.must_call else None,
+            "reasoning": prompt.options_as(reasoning_effort="effort"),
+            **prompt.options_as("top_p"),
         }
         return encode_body(fields, "input", prompt.turns, _items)
 
