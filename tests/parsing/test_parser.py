@@ -38,6 +38,7 @@ def reasons(text):
         'Action: read_file\nAction Input:\n```json\n{"path": "a"}\n```',
         '{"name": "file_read", "arguments": {"path": "a"}}',
         'read_file(path="a")',
+        '<function=read_file {"path": "a"}></function>',
         f"```xml\n{CALL}\n```",
     ],
 )
@@ -70,6 +71,7 @@ def test_a_call_with_one_reading_is_repaired(text):
         '<function name="area">x * y</function>',
         "<answer>42</answer>",
         "to=bob",
+        OBJECT.replace("read", "delete") + "\nThat is the form.",
         "Observation: the sky is blue.",
     ],
 )
@@ -96,6 +98,15 @@ def test_a_tagged_value_is_kept_exactly(value):
     parameters = f"<parameter=path>\na\n</parameter>\n<parameter=content>\n{value}\n</parameter>"
     text = f"<tool_call>\n<function=write_file>\n{parameters}\n</function>\n</tool_call>"
     assert parse(text) == [ToolCall("write_file", {"path": "a", "content": value})]
+
+
+def test_an_unmarked_call_between_sentences_runs_and_both_are_kept():
+    assert parse(f"Let me look.\n{OBJECT}\nOne moment.") == [Text("Let me look.\nOne moment."), READ]
+
+
+def test_a_value_that_is_never_closed_does_not_run_with_the_next_call_inside_it():
+    invoke = '<invoke name="read_file"><parameter name="path">a'
+    assert reasons(f"<function_calls>{invoke}{invoke}</parameter></invoke></function_calls>") == ["cut_off"]
 
 
 def test_only_a_possible_marker_is_held_back():
@@ -127,6 +138,12 @@ def test_an_unknown_tool_is_reported_as_written_with_the_nearest():
     [event] = parse('<tool_call>{"name": "undelete_file", "arguments": {"days": "3"}}</tool_call>')
     assert (event.name, event.arguments, event.reason) == ("undelete_file", {"days": "3"}, "unknown_tool")
     assert "delete_file(path: str" in event.message
+
+
+def test_a_value_that_cannot_be_given_its_type_is_reported_as_written():
+    [event] = parse('<tool_call>get_forecast(place=7, days="many")</tool_call>')
+    assert (event.reason, event.arguments) == ("mistyped", {"place": 7, "days": "many"})
+    assert "days: " in event.message
 
 
 def test_a_call_past_eight_megabytes_is_refused():

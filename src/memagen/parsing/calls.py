@@ -76,7 +76,8 @@ class Calls:
             self._name and (first == "(" or (first in "\"'" and (self._announced or self._opener)))
         ):
             return (yield from (self._arguments(first) if self._name else self._object()))
-        if not self._name and (first in ",;]})" if self.drafts else first == "[" and not self._listed):
+        debris = ",;]})>" if self._opener and self._opener.role is Role.INVOKE else ",;]})"
+        if not self._name and (first in debris if self.drafts else first == "[" and not self._listed):
             cursor.skip()
             self._listed = first == "[" or (self._listed and first != "]")
             self._accept()

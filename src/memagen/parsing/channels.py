@@ -31,6 +31,8 @@ def read_header(cursor: Cursor) -> Reading[Header | None]:
     recipient = found[1] if found else ""
     if not marker or marker.role is not Role.BODY:
         cursor.back(start)
+        if words.strip() == "assistant":
+            return Header()
         if not recipient.startswith("functions.") or (yield from cursor.skip_space()) not in ("{", ""):
             return None
     return Header(

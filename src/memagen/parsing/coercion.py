@@ -20,10 +20,8 @@ class Untyped(str):
 
 def coerce(arguments: JsonObject, spec: ToolSpec) -> tuple[JsonObject, tuple[str, ...]]:
     """The repaired arguments, and a phrase for each repair. What cannot be repaired is left for `check`."""
-    coercer = _Coercer(spec)
-    shapes = alternatives(spec.parameters, spec.parameters)
-    repaired = coercer.members(arguments, _shape_of(arguments, shapes), ())
-    return repaired, tuple(coercer.repairs)
+    coercer = Coercer(spec)
+    return coercer.repair(arguments), tuple(coercer.repairs)
 
 
 @lru_cache(maxsize=4096)
@@ -32,12 +30,17 @@ def squashed(name: str) -> str:
     return "".join(filter(str.isalnum, name)).casefold()
 
 
-class _Coercer:
+class Coercer:
     def __init__(self, spec: ToolSpec) -> None:
         self.repairs: list[str] = []
+        self.mistyped = False  # Some value could not be given the type that its schema names.
         self._spec = spec
 
-    def members(self, given: JsonObject, schema: JsonObject, path: tuple[str, ...]) -> JsonObject:
+    def repair(self, arguments: JsonObject) -> JsonObject:
+        shapes = alternatives(self._spec.parameters, self._spec.parameters)
+        return self._members(arguments, _shape_of(arguments, shapes), ())
+
+    def _members(self, given: JsonObject, schema: JsonObject, path: tuple[str, ...]) -> JsonObject:
         properties = part(schema, "properties", dict)
         if not given.keys() <= properties.keys() and "patternProperties" not in schema:
             given = self._unwrapped(given, schema)
@@ -98,13 +101,16 @@ class _Coercer:
         if not any(_is_kind(value, one) and _is_choice(value, one) for one in options):
             converted = _converted(value, options)
             if converted is NOTHING:
+                self.mistyped |= not _is_null(value) and not self._allows(schema, value)
                 return value
             if not untyped:
                 self.repairs.append(f"converted {'.'.join(path)} to fit its type")
             value = converted
         fitting = [one for one in options if _is_kind(value, one)]
+        if isinstance(value, float) and all(kinds(one) and "number" not in kinds(one) for one in fitting):
+            return int(value)
         if isinstance(value, dict):
-            return self.members(value, _shape_of(value, fitting), path)
+            return self._members(value, _shape_of(value, fitting), path)
         if isinstance(value, list):
             items: JsonObject = {
                 "anyOf": [{} if "prefixItems" in one else one.get("items") for one in fitting]

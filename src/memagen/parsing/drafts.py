@@ -1,18 +1,19 @@
 """Calls as they were written, and the verdict on each: run it, or tell the model why not."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from memagen.core.messages import JsonObject, ToolSpec
 from memagen.parsing.arguments import check, read_arguments
-from memagen.parsing.coercion import coerce
+from memagen.parsing.coercion import Coercer
 from memagen.parsing.dialects import ARGUMENT_KEYS, IDLE_KEYS, NAME_KEYS, WRAPPER_KEYS
 from memagen.parsing.events import Reason, Rejected, ToolCall
 from memagen.parsing.literals import Unreadable
 from memagen.parsing.names import (
     MAX_NAME_LENGTH,
+    is_destructive,
     nearest_names,
     resembling,
     resolve_name,
@@ -78,6 +79,9 @@ class Offer:
             return self.find(draft.name) is not None
         return resolve_name(draft.name, self._tools.values(), draft.arguments) is not None
 
+    def is_harmless(self, draft: Draft) -> bool:
+        return (tool := self.find(draft.name)) is not None and not is_destructive(tool)
+
     def parameters(self, written: str) -> set[str]:
         tool = self.find(written)
         return {*part(tool.parameters, "properties", dict), *tool.parameter_aliases} if tool else set()
@@ -89,17 +93,24 @@ class Offer:
         written = draft.name if draft.name in self._tools else undecorated(draft.name)
         name = None if draft.fault else resolve_name(written, self._tools.values(), draft.arguments)
         if name is not None:
-            arguments, repairs = coerce(draft.arguments, self._tools[name])
-            renamed = () if name == written else (f"read {written} as {name}",)
-            if not (draft.open_ended and check(arguments, self._tools[name])):
-                return ToolCall(name, arguments, (*renamed, *repairs), written)
-        reason = draft.fault or ("cut_off" if name else "unknown_tool")
+            return self._typed(draft, written, self._tools[name])
+        reason = draft.fault or "unknown_tool"
         message = MESSAGES[reason].format(name=written[:MAX_NAME_LENGTH] or "a tool", detail=draft.detail)
         if reason == "malformed" and (tool := self.find(written)):
             message += f" Expected {signature(tool)}"
         elif reason == "unknown_tool" and (near := nearest_names(written, self._tools)):
             message += f" The nearest: {'; '.join(signature(self._tools[name]) for name in near)}"
         return Rejected(written, draft.arguments, reason, message)
+
+    def _typed(self, draft: Draft, written: str, tool: ToolSpec) -> ToolCall | Rejected:
+        coercer = Coercer(tool)
+        arguments = coercer.repair(draft.arguments)
+        if (draft.open_ended or coercer.mistyped) and (problem := check(arguments, tool)):
+            if draft.open_ended:
+                return self.judge(replace(draft, fault="cut_off"))
+            return Rejected(written, draft.arguments, "mistyped", problem)
+        renamed = () if tool.name == written else (f"read {written} as {tool.name}",)
+        return ToolCall(tool.name, arguments, (*renamed, *coercer.repairs), written)
 
     def drafts_in(self, value: Any, *, marked: bool) -> list[Draft]:
         """The calls that a JSON value spells. With no marker, it must have a call's shape and no more."""

@@ -5,7 +5,9 @@ from typing import Literal, TypeAlias
 
 from memagen.core.messages import JsonObject
 
-Reason: TypeAlias = Literal["unknown_tool", "cut_off", "malformed", "too_large", "drafted_in_reasoning"]
+Reason: TypeAlias = Literal[
+    "unknown_tool", "mistyped", "cut_off", "malformed", "too_large", "drafted_in_reasoning"
+]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from memagen.parsing.dialects import BARS, ELEMENT_TOKEN, ENVELOPES, NAMESPACES,
 
 # A space belongs to a tag's name only beside a bar, so `a < b` is let go at once.
 TAG_NAME = rf"<(?:[\w▁:/{BARS}]|(?<=[{BARS}]) |(?<=[<\w/]) (?=[{BARS}]|\Z)){{0,64}}"
-ATTRIBUTES = r"(?:[ =][^<>\n]{0,300})?"
+ATTRIBUTES = r"(?:[ =][^<>{\n]{0,300})?"
 ATTRIBUTE = r"""(\w*)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))"""
 BRACKETED = r"\[/?(?:[A-Z_]{1,20}\]?)?"
 # A token's name this long is no ordinary tag, even when its bars were lost.
@@ -71,7 +71,9 @@ def _tag(cursor: Cursor) -> Reading[Marker | None]:
     if not (marker := _named(written)):
         return None
     attributes = yield from cursor.scan(ATTRIBUTES)
-    if not (yield from cursor.take(">")):
+    # Llama sometimes writes its arguments inside the tag, or leaves the tag open.
+    holds_arguments = marker.role is Role.INVOKE and (yield from cursor.peek()) == "{"
+    if not holds_arguments and not (yield from cursor.take(">")):
         return None
     return _with_attributes(marker, attributes, empty=f"{written}{attributes}".endswith("/"))
 

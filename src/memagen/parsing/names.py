@@ -35,7 +35,7 @@ def resolve_name(written: str, tools: Iterable[ToolSpec], arguments: JsonObject)
     fitting = spelled_like(name, offered.values())
     if not fitting:
         fitting = resembling(name, offered.values())
-        if any(tool.destructive or set(_words(tool.name)) & set(DESTROYING.split()) for tool in fitting):
+        if any(map(is_destructive, fitting)):
             return None
     if len(fitting) == 1 and check(coerce(arguments, fitting[0])[0], fitting[0]) is None:
         return fitting[0].name
@@ -55,6 +55,10 @@ def nearest_names(written: str, names: Iterable[str]) -> list[str]:
         score_cutoff=55,
     )
     return [name for name, _, _ in found]
+
+
+def is_destructive(tool: ToolSpec) -> bool:
+    return tool.destructive or not set(_words(tool.name)).isdisjoint(DESTROYING.split())
 
 
 def undecorated(written: str) -> str:

@@ -22,6 +22,7 @@ SIGNS = r"[<\[\]{`\n✿]|fu|f\Z"
 CONTEXT = 200
 # A call with no marker must begin a line or follow a whole sentence.
 SET_OFF = r"[\n.:!?…。：！>][ \t]*\Z"
+APART = r"[.!…。！][ \t]*\n\s*\Z"
 
 
 class Reply:
@@ -116,7 +117,7 @@ class Reply:
             code = calls.like_code and not calls.marked and not label.startswith("tool")
             meant = calls.drafts and not code and not is_example(self._before(start), "")
             if meant and (not (yield from cursor.skip_space()) or (yield from cursor.take(fence))):
-                out.maybe_call(calls.drafts, cursor.since(start), leading=False)
+                out.maybe_call(calls.drafts, cursor.since(start), apart=False)
                 return
         self._give_up(start, inside)
         yield from pass_fence(cursor, fence, out.show)
@@ -136,7 +137,12 @@ class Reply:
         elif calls.marked:
             out.call(calls.drafts)
         elif not out.spoke or (not calls.like_code and compiled(SET_OFF).search(before[-16:])):
-            out.maybe_call(calls.drafts, source, leading=not out.spoke and not calls.like_code)
+            apart = not calls.like_code and (
+                not out.spoke or compiled(APART).search(before[-16:]) is not None
+            )
+            out.maybe_call(
+                calls.drafts, source, apart=apart and all(map(self._offer.is_harmless, calls.drafts))
+            )
         else:
             out.show(source)
         return True

@@ -97,6 +97,9 @@ class Tagged:
         """Where the value ends, and whether by its own closer."""
         cursor = self._cursor
         calls = values = 0  # Opened inside the value, and not yet closed.
+        plain = (
+            True  # A value that opened a call may have swallowed the next one, so it needs its own closer.
+        )
         fallback: tuple[int, int, bool] | None = None
         while (yield from cursor.until("<")):
             end = cursor.at
@@ -106,6 +109,7 @@ class Tagged:
                 break
             elif marker.opens(*OUTER):
                 calls += not marker.weak
+                plain &= marker.weak
             elif _starts_sibling(marker, opener):
                 mentioned = calls or values or cursor.between(end - 1, end) in " \"'`("
                 if not mentioned and self._is_awaited((yield from self._key(marker))):
@@ -116,7 +120,7 @@ class Tagged:
                 values -= 1
             elif marker.closes(*OUTER) and calls:
                 calls -= 1
-            elif own or (marker.closes(*OUTER) and not fallback):
+            elif own or (marker.closes(*OUTER) and plain and not fallback):
                 after = cursor.at
                 ends = yield from self._what_follows(marker, opener, nested=values > 0)
                 if ends is Ends.YES:

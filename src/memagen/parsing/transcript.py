@@ -10,7 +10,7 @@ from memagen.parsing.events import Event, Reasoning, Text
 class _Doubt:
     """Calls that no marker vouches for. Prose after them makes them text."""
 
-    leading: bool  # They open the reply, so prose that starts on a later line does not explain them.
+    apart: bool  # No sentence leads up to them, so prose that starts on a later line does not explain them.
     drafts: list[Draft] = field(default_factory=list)
     source: list[str] = field(default_factory=list)
     line_ended: bool = False
@@ -38,7 +38,7 @@ class Transcript:
             if not words:
                 return
             self._doubt = None
-            if doubt.leading and doubt.line_ended:
+            if doubt.apart and doubt.line_ended:
                 self.drafts += doubt.drafts
                 text = words
             else:
@@ -55,9 +55,9 @@ class Transcript:
         self.settle()
         self.drafts += drafts
 
-    def maybe_call(self, drafts: list[Draft], source: str, *, leading: bool) -> None:
-        doubt = self._doubt = self._doubt or _Doubt(leading)
-        doubt.leading &= leading
+    def maybe_call(self, drafts: list[Draft], source: str, *, apart: bool) -> None:
+        doubt = self._doubt = self._doubt or _Doubt(apart)
+        doubt.apart &= apart
         doubt.drafts += drafts
         doubt.source.append(source)
         doubt.line_ended = False
