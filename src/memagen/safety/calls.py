@@ -74,6 +74,10 @@ class Attempt:
         return self.identity.rpartition("/")[2]
 
     @property
+    def long_name(self) -> str:
+        return f"{self.origin}__{self.own_name}"
+
+    @property
     def remote(self) -> bool:
         """An MCP or web tool, which sends its arguments to its own server whatever its effect says."""
         return self.identity.startswith(("mcp/", "web/"))

@@ -1,41 +1,58 @@
-"""Finds the `--allow` rules and the grants that meet the demands of one call."""
+"""Finds the `--allow` rules, toggles and grants that meet the demands of one call, in that order."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from functools import cached_property
 
 from memagen.safety import shell_lines
 from memagen.safety.calls import Attempt, Caller, Need
 from memagen.safety.findings import Demand
 from memagen.safety.grants import Grant, Grants
-from memagen.safety.rules import Rule, parse_rule
+from memagen.safety.rules import Rule, SimpleCommand, parse_rule
+from memagen.safety.toggles import Toggles
 
 
 class Cover:
-    def __init__(self, grants: Grants, attempt: Attempt, caller: Caller) -> None:
+    def __init__(self, grants: Grants, toggles: Toggles, attempt: Attempt, caller: Caller) -> None:
         self._grants = grants
+        self._toggles = toggles
         self._attempt = attempt
-        self._caller = caller
+        self._caller = caller.root
+        self._workspace = caller.workspace
         self.used: dict[str, Grant] = {}
         """The grants that the demands met so far rest on."""
+        self.by = "default"
+        """For the audit: what met the last of them."""
 
     def meets(self, demand: Demand) -> bool:
+        if self._by(self._allowed, demand):
+            self.by = "--allow"
+            return True
+        # A toggle is a blanket permission, which names no destination.
+        if demand.toggle and not demand.named and self._toggles.permissive(demand.toggle):
+            self.by = demand.toggle
+            return True
+        self.by = "grant"
+        return self._by(lambda need, named: self._allowed(need, named) or self._granted(need, named), demand)
+
+    def _by(self, covers: Callable[[Need, bool], bool], demand: Demand) -> bool:
         need = demand.need
-        if self._covered(need, demand.named):
+        if covers(need, demand.named):
             return True
         if need.kind != "shell":
             return False
-        # The commands of one line may each have a grant of their own.
+        # The commands of one line may each have a rule of their own.
         line = shell_lines.parse(need.target)
-        parts = [replace(need, target=command.text) for command in line.commands]
-        return line.plain and len(parts) > 1 and all(self._covered(part, demand.named) for part in parts)
+        parts = [SimpleCommand("shell", command.text, network=need.network) for command in line.commands]
+        return line.plain and all(covers(part, demand.named) for part in parts)
 
     @cached_property
     def _lineages(self) -> list[tuple[Grant, ...]]:
-        return self._grants.usable(self._caller.root.session, self._caller.root.scope)
+        return self._grants.usable(self._attempt, self._caller)
 
-    def _covered(self, need: Need, named: bool) -> bool:
-        if any(self._fits([parse_rule(text)], need, named) for text in self._caller.root.rules):
-            return True
+    def _allowed(self, need: Need, named: bool) -> bool:
+        return any(self._fits([parse_rule(text)], need, named) for text in self._caller.rules)
+
+    def _granted(self, need: Need, named: bool) -> bool:
         for lineage in self._lineages:
             if self._fits([grant.rule for grant in lineage], need, named):
                 self.used |= {grant.id: grant for grant in lineage}
@@ -43,7 +60,7 @@ class Cover:
         return False
 
     def _fits(self, rules: list[Rule], need: Need, named: bool) -> bool:
-        call = (need, self._attempt, self._caller.workspace)
+        call = (need, self._attempt, self._workspace)
         return all(rule.covers(*call) for rule in rules) and (
             not named or any(rule.names_destination(*call) for rule in rules)
         )

@@ -35,6 +35,7 @@ class Demand:
     named: bool = False
     """The grant must also name the destination."""
     toggle: str = ""
+    """The toggle that stands in for a grant while it is permissive."""
 
 
 @dataclass(frozen=True)

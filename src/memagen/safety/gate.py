@@ -10,7 +10,6 @@ from weakref import WeakValueDictionary
 
 from memagen.core.approval import ApprovalRequest, Approver, Decision
 from memagen.core.config import Config
-from memagen.core.errors import MemagenError
 from memagen.core.seams import Clock
 from memagen.safety import remedies
 from memagen.safety.audit import Audit
@@ -76,8 +75,8 @@ class Gate:
                 if not isinstance(verdict, _Standing):
                     return verdict
                 decision = await self._ask(caller.approver, attempt, caller, verdict)
-        except (asyncio.CancelledError, KeyboardInterrupt):
-            self._record(attempt, caller, "denied", reason="interrupted while asking")
+        except BaseException:
+            self._record(attempt, caller, "denied", reason="the question was cut short")
             raise
         verdict = self._decide(attempt, caller, decision)
         assert not isinstance(verdict, _Standing), "an answer settles a call"
@@ -115,7 +114,7 @@ class Gate:
         return [*policy.findings(attempt, caller), *objections(case)]
 
     def _standing(self, findings: Sequence[Finding], attempt: Attempt, caller: Caller) -> _Standing:
-        cover = Cover(self.grants, attempt, caller)
+        cover = Cover(self.grants, self.toggles, attempt, caller)
         quotas = {each.key: each for each in findings if isinstance(each, Quota)}.values()
         unmet: list[Forbid | Confirm | Demand] = [
             each
@@ -123,8 +122,7 @@ class Gate:
             if not isinstance(each, Quota) and not (isinstance(each, Demand) and cover.meets(each))
         ]
         unmet += [each.spent for each in quotas if not self.grants.has_room(each.key, each.rate)]
-        by = "grant" if cover.used else "rule" if any(isinstance(f, Demand) for f in findings) else "policy"
-        return _Standing(unmet, list(cover.used.values()), list(quotas), by)
+        return _Standing(unmet, list(cover.used.values()), list(quotas), cover.by)
 
     def _decide(self, attempt: Attempt, caller: Caller, said: Decision | None) -> Lease | Denial | _Standing:
         """Gives the standing back, and records nothing, when it is for the person to decide."""
@@ -177,7 +175,7 @@ class Gate:
             reasons.append("There is no sandbox here, so the command runs unconfined.")
         try:
             preview = attempt.preview()
-        except (MemagenError, OSError, ValueError):  # The tool will fail in the same way, and say why.
+        except Exception:  # The tool will fail in the same way, and say why.
             preview = json.dumps(attempt.arguments, indent=2, ensure_ascii=False)
         stored = remedies.remembered_for(standing.unmet, attempt, workspace)
         return ApprovalRequest(
@@ -218,11 +216,12 @@ class Gate:
         self, attempt: Attempt, caller: Caller, decision: str, grant: str = "", **details: str
     ) -> tuple[int, str]:
         call_hash = self._hash(attempt, caller)
-        target = self.scrubber.mask(", ".join(dict.fromkeys(need.target for need in attempt.needs)))
+        target = ", ".join(dict.fromkeys(need.target for need in attempt.needs))
+        if self.scrubber.leak_in(target):
+            masked = self.scrubber.mask(target)
+            target = "(withheld, since it holds a key)" if self.scrubber.leak_in(masked) else masked
         # After its first line, a command is mostly the content of a here-document.
         target = target.strip().partition("\n")[0]
-        if leak := self.scrubber.leak_in(target):
-            target = f"(withheld, since it holds {leak})"
         seq = self.audit.append(
             "call",
             actor=caller.root.actor,

@@ -1,17 +1,20 @@
 """Standing grants: stored rules with an owner, an expiry, a number of uses and a rate."""
 
+import glob
 import json
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Row, bindparam, delete, func, insert, or_, select, update
+from sqlalchemy import bindparam, delete, func, insert, or_, select, update
 
 from memagen.core.errors import RefusedError, UsageError
 from memagen.core.seams import Clock
 from memagen.safety.audit import Audit
+from memagen.safety.calls import Attempt, Caller
 from memagen.safety.rules import Rule
 from memagen.store.database import Store
 from memagen.store.tables.grants import grants, tallies
@@ -23,7 +26,10 @@ _LIVE = select(grants).where(
     or_(grants.c.expires.is_(None), grants.c.expires > bindparam("now")),
     or_(grants.c.uses_left.is_(None), grants.c.uses_left > 0),
 )
-_USABLE = _LIVE.where(or_(*(grants.c.session == each for each in ("", bindparam("own"), bindparam("scope")))))
+_USABLE = _LIVE.where(
+    or_(grants.c.session == "", *(grants.c.session == bindparam(key) for key in ("own", "scope"))),
+    or_(grants.c.tool == "", *(grants.c.tool == bindparam(key) for key in ("name", "origin", "long_name"))),
+)
 _SPEND = update(grants).where(grants.c.id == bindparam("grant")).values(uses_left=grants.c.uses_left - 1)
 _KEY = tallies.c.key == bindparam("key")
 _COUNT = select(func.count()).where(_KEY, tallies.c.until > bindparam("now"))
@@ -86,7 +92,8 @@ class Grants:
                 grant = _narrowed(grant, self.get(parent), now)
             row = {key: value for key, value in vars(grant).items() if key != "rate"}
             row |= {"rate_limit": rate and rate.limit, "rate_window": rate and rate.window}
-            connection.execute(insert(grants), row | {"rule": json.dumps(vars(rule))})
+            row |= {"rule": json.dumps(vars(rule)), "tool": "" if glob.has_magic(rule.tool) else rule.tool}
+            connection.execute(insert(grants), row)
             limits = {"uses": uses, "expires": grant.expires, "rate": rate and vars(rate), "parent": parent}
             details = rule.constraints | {key: value for key, value in limits.items() if value}
             self._record("grant", grant, owner, details)
@@ -116,12 +123,13 @@ class Grants:
                 self._record("revoke", member, actor, {} if member.id == grant else {"with": grant})
         return [member.id for member in ended]
 
-    def usable(self, session: str, scope: str = "") -> list[tuple[Grant, ...]]:
-        """Each grant that has a use left now, followed by those that it was narrowed from.
+    def usable(self, attempt: Attempt, caller: Caller) -> list[tuple[Grant, ...]]:
+        """Each grant that may cover the call and has a use left, followed by those that it was narrowed from.
 
         Those that cost nothing to use come first.
         """
-        loaded = self._load(_USABLE, now=self._clock(), own=session, scope=scope)
+        names = {"name": attempt.tool, "origin": attempt.origin, "long_name": attempt.long_name}
+        loaded = self._load(_USABLE, now=self._clock(), own=caller.session, scope=caller.scope, **names)
         live = {each.id: each for each in loaded if not each.rate or self.has_room(each.id, each.rate)}
         lineages = []
         for grant in live.values():
@@ -171,8 +179,8 @@ def _is_counted(grant: Grant) -> bool:
     return grant.uses_left is not None or grant.rate is not None
 
 
-def _grant(row: Row[Any]) -> Grant:
-    key, rule, owner, session, parent, created, expires, uses_left, limit, window, revoked = row
+def _grant(row: Sequence[Any]) -> Grant:
+    key, rule, owner, session, parent, created, expires, uses_left, limit, window, revoked, _ = row
     rate = Rate(limit, window) if limit else None
     return Grant(key, _rule(rule), owner, session, parent, created, expires, uses_left, rate, revoked)
 

@@ -14,7 +14,7 @@ from memagen.safety.calls import Attempt, Caller
 from memagen.safety.findings import Confirm, Forbid
 from memagen.safety.outward import only_gets, sends, sounds_like_looking, spoken, strings
 from memagen.safety.paths import is_secret_like
-from memagen.safety.patterns import split_url
+from memagen.safety.patterns import split_url, within
 from memagen.safety.personal_data import count_personal_data
 from memagen.safety.sandbox import Sandbox
 from memagen.safety.scrubber import Scrubber
@@ -26,7 +26,7 @@ _UPLOAD_BYTES_SCANNED = 8 << 20
 _SUBMISSION = (
     r"\b(pay|payments?|purchase|buy|donate|donations?|(place|confirm|submit) (\w+ )?order|order now"
     r"|(transfer|send|wire) (funds|money)|(wire|bank) transfer|create (charge|payout|refund)"
-    r"|(?<!git )check ?out(?! (branch|commit|file|ref|tag))|apply (now|for|online)|^apply$"
+    r"|(?<!git )check ?out(?! (branch|commit|file|ref|tag))|apply (now|for|online)"
     r"|(submit|send|file|lodge) (\w+ ){0,2}(applications?|proposals?|grants?)"
     r"|(applications?|proposals?|grants?) (\w+ )?(submit|submission|form)"
     r"|(grant|job|loan|visa) applications?)\b"
@@ -68,7 +68,7 @@ class Case:
             or (
                 need.kind == "file_read"
                 and not attempt.remote
-                and Path(need.target).is_relative_to(self.caller.workspace)
+                and within(need.target, self.caller.workspace)
                 and not is_secret_like(need.target)
             )
             for need in attempt.needs
@@ -121,7 +121,9 @@ def _final_human_review(case: Case) -> Confirm | None:
         names.append(spoken(attempt.own_name))
     urls = [split_url(need.target) for need in attempt.needs if need.kind == "http_request"]
     paths = [spoken(url.rest.partition("?")[0]) for url in urls if url]
-    fields = [spoken(field) for field in _field_names(attempt.arguments)]
+    fields = [*names, *map(spoken, _field_names(attempt.arguments))]
+    if "apply" in names and all(need.kind != "ui_input" for need in attempt.needs):
+        paths.append("apply")  # On a button, the bare word more often applies settings.
     for sign, texts in ((_SUBMISSION, names), (_SUBMISSION_PATH, paths), (_SUBMISSION_FIELD, fields)):
         for text in texts:
             if found := re.search(sign, text):

@@ -68,12 +68,18 @@ def names_host(pattern: str) -> bool:
     return bool(re.fullmatch(r"[\w:][\w.:-]*|\*\.?[\w-]+\.[\w.-]+", _host_pattern(host)))
 
 
+def within(path: str, folder: Path) -> bool:
+    """For resolved paths, and many times quicker than `Path.is_relative_to`."""
+    inner, outer = (os.path.normcase(os.path.normpath(each)).rstrip(os.sep) for each in (path, folder))
+    return (inner + os.sep).startswith(outer + os.sep)
+
+
 def path_matches(pattern: str, path: str, workspace: Path) -> bool:
     """A pattern is absolute or relative to the workspace, and a folder stands for all that is in it."""
     pattern = os.path.expanduser(pattern)
     fixed = re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
     # Targets come with their links resolved. A link inside the workspace is the agent's to change.
-    if os.path.isabs(fixed) and not Path(fixed).is_relative_to(workspace):
+    if os.path.isabs(fixed) and not within(fixed, workspace):
         pattern = glob.escape(os.path.realpath(fixed)) + pattern[len(fixed) :]
     whole = os.path.normpath(os.path.join(glob.escape(str(workspace)), pattern))
     forms = {whole, whole.replace("/**/", "/"), whole.rstrip("/") + "/*", pattern}

@@ -13,7 +13,7 @@ from memagen.safety.findings import Confirm, Demand, Finding, Forbid, Quota
 from memagen.safety.grants import DAY, Rate
 from memagen.safety.outward import destinations, only_gets, sends, sounds_like_looking, spoken
 from memagen.safety.paths import installation, is_secret_like, protected
-from memagen.safety.patterns import path_matches, split_url
+from memagen.safety.patterns import path_matches, split_url, within
 from memagen.safety.rules import host_listed
 from memagen.safety.sandbox import Sandbox
 from memagen.safety.toggles import Toggles
@@ -82,11 +82,11 @@ class Policy:
                 yield Demand(need, named)
 
     def _of_file(self, need: Need, attempt: Attempt, workspace: Path) -> Iterator[Finding]:
-        path, key = Path(need.target), "shell.allow_outside_workspace"
-        inside = path.is_relative_to(workspace)
+        path, key = need.target, "shell.allow_outside_workspace"
+        inside = within(path, workspace)
         if need.kind == "file_write" and (reason := protected(path, self.home)):
             yield Forbid(f"{path} cannot be written. {reason}")
-        elif path.is_relative_to(self.home):
+        elif within(path, self.home):
             yield Forbid(f"{path} is in Memagen's home, which no tool may read.")
         elif not inside and not (
             self.toggles.permissive(key)
@@ -95,7 +95,7 @@ class Policy:
             yield Forbid(f"{path} is outside the workspace, {workspace}.", key)
         elif need.kind == "file_write":
             undoable = inside and attempt.built_in and not need.toggle
-            yield from self._demand(need, toggle="agent.bypass_plan_mode" if undoable else "")
+            yield Demand(need, toggle="agent.bypass_plan_mode" if undoable else "")
         elif not inside or is_secret_like(path):
             yield Demand(need)
 
@@ -115,12 +115,12 @@ class Policy:
             yield from self._governed("code.auto_commit")
         if not need.read_only:
             yield from self._unprotected(workspace)
-        yield from self._demand(need, named, "agent.bypass_plan_mode" if sandboxed else "")
+        yield Demand(need, named, "agent.bypass_plan_mode" if sandboxed else "")
 
     def _unprotected(self, workspace: Path) -> Iterator[Confirm]:
         enforced = self.sandbox.enforces
         if enforced.confined and not enforced.protects_subfolders:
-            held = [place for place in (self.home, *installation()) if place.is_relative_to(workspace)]
+            held = [place for place in (self.home, *installation()) if within(str(place), workspace)]
             if held:
                 yield Confirm(f"The workspace holds {held[0]}, which {enforced.backend} cannot protect.")
 
@@ -143,7 +143,7 @@ class Policy:
             yield Forbid(str(PrivateAddressError(url.authority, url.host)))
         else:
             any_public_host = kind == "public" and not listed and not attempt.remote
-            yield from self._demand(need, named, "net.allow_outbound" if any_public_host else "")
+            yield Demand(need, named, "net.allow_outbound" if any_public_host else "")
 
     def _of_mail(self, need: Need, named: bool) -> Iterator[Finding]:
         listed, key = tuple(self.config.email.recipients), "email.recipient_allowlist"
@@ -161,7 +161,7 @@ class Policy:
 
     def _of_secret(self, need: Need) -> Iterator[Finding]:
         if self.vault.is_bound(need.target, need.host):
-            yield from self._demand(need, toggle="vault.auto_grant_capabilities")
+            yield Demand(need, toggle="vault.auto_grant_capabilities")
         else:
             yield Forbid(
                 f'The vault has no secret "{need.target}" for {need.host}. '
@@ -177,11 +177,6 @@ class Policy:
 
     def _number(self, key: str) -> int:
         return int(self.toggles.cap(key))
-
-    def _demand(self, need: Need, named: bool = False, toggle: str = "") -> Iterator[Demand]:
-        """`toggle` is the one that, when permissive, stands in for a grant. It names no destination."""
-        if named or not (toggle and self.toggles.permissive(toggle)):
-            yield Demand(need, named, "" if named else toggle)
 
     def _governed(self, key: str) -> Iterator[Finding]:
         return self._unless(key, *_RESTRICTIVE.get(key, (Confirm, f"{key} is restrictive.")))
@@ -212,14 +207,13 @@ def _is_a_read(attempt: Attempt) -> bool:
 
 def _sounds_destructive(attempt: Attempt) -> str:
     """Why `pcmcp.allow_destructive` governs the call, unless a more specific toggle or undo does."""
-    if attempt.effect == "destructive" and (attempt.effect_is_set or not attempt.remote):
-        reason = f"{attempt.tool} is marked as destructive."
-    elif attempt.effect_is_set or only_gets(attempt) or _is_a_read(attempt):
-        return ""
-    else:
-        names = (attempt.own_name, *(need.label for need in attempt.needs))
-        found = (re.search(_DESTRUCTIVE_WORD, re.sub(_SIGNING_IN, "", spoken(name))) for name in names)
-        reason = next((f'Its name or label says "{word[0]}".' for word in found if word), "")
     specific = any(need.toggle or need.kind in {"shell", "email_send"} for need in attempt.needs)
-    undoable = attempt.built_in and all(need.kind.startswith("file_") for need in attempt.needs)
-    return "" if specific or undoable else reason
+    if specific or (attempt.built_in and all(need.kind.startswith("file_") for need in attempt.needs)):
+        return ""
+    if attempt.effect == "destructive" and (attempt.effect_is_set or not attempt.remote):
+        return f"{attempt.tool} is marked as destructive."
+    if attempt.effect_is_set or only_gets(attempt) or _is_a_read(attempt):
+        return ""
+    names = (attempt.own_name, *(need.label for need in attempt.needs))
+    found = (re.search(_DESTRUCTIVE_WORD, re.sub(_SIGNING_IN, "", spoken(name))) for name in names)
+    return next((f'Its name or label says "{word[0]}".' for word in found if word), "")

@@ -10,7 +10,7 @@ from pathlib import Path
 from memagen.safety import shell_lines
 from memagen.safety.calls import Attempt, Need
 from memagen.safety.findings import Confirm, Demand, Forbid
-from memagen.safety.patterns import split_url
+from memagen.safety.patterns import split_url, within
 from memagen.safety.rules import Rule
 from memagen.safety.shell_risks import INTERPRETERS, WRAPPERS
 
@@ -43,7 +43,7 @@ def _remembered(demand: Demand, attempt: Attempt, workspace: Path) -> tuple[Rule
         rule = replace(rule, tool="*")  # Its name may change when another source claims it.
     exact = (glob.escape(need.target),)
     match need.kind:
-        case "file_write" if attempt.built_in and Path(need.target).is_relative_to(workspace):
+        case "file_write" if attempt.built_in and within(need.target, workspace):
             everything = (f"{glob.escape(str(workspace))}/*",)
             return replace(
                 rule, tool="*", identity="built_in/*", targets=everything
@@ -102,26 +102,21 @@ def explain(findings: Sequence[Forbid | Confirm | Demand], attempt: Attempt, wor
     confirmed = [each for each in findings if isinstance(each, Confirm)]
     demands = [each for each in findings if isinstance(each, Demand)]
     sentences = [each.reason for each in forbidden or confirmed]
-    toggles = [each.toggle for each in forbidden or confirmed or demands]
-    if forbidden:
-        return " ".join(
-            dict.fromkeys([*sentences, _loosen(toggles, "A person can change that with")])
-        ).strip()
-    if confirmed:
+    toggles = [each.toggle for each in forbidden or confirmed] or [
+        "" if each.named else each.toggle for each in demands
+    ]
+    if confirmed and not forbidden:
         sentences.append("Only a person can confirm it, and no --allow rule does.")
-    if demands and all(each.toggle for each in confirmed):
+    if demands and not forbidden and all(toggles[: len(confirmed)]):
         if any(each.named for each in demands):
             sentences.append(OUTSIDE_CONTENT)
         rules = dict.fromkeys(rule for each in demands for rule in _allow_rules(each, attempt, workspace))
         flags = " ".join(f"--allow {shlex.quote(rule)}" for rule in rules)
         sentences.append(f"No grant covers it: that takes {flags}, or `memagen grants add` with the same.")
-    sentences.append(_loosen(toggles, "It asks no more after"))
-    return " ".join(dict.fromkeys(sentences)).strip()
-
-
-def _loosen(toggles: Sequence[str], opening: str) -> str:
-    commands = (f"`memagen toggles loosen {key}`" for key in dict.fromkeys(toggles))
-    return f"{opening} {' and '.join(commands)}." if all(toggles) else ""
+    if all(toggles):
+        commands = " and ".join(f"`memagen toggles loosen {key}`" for key in dict.fromkeys(toggles))
+        sentences.append(f"A person can change this default with {commands}.")
+    return " ".join(dict.fromkeys(sentences))
 
 
 def _allow_rules(demand: Demand, attempt: Attempt, workspace: Path) -> list[str]:
@@ -133,6 +128,6 @@ def _allow_rules(demand: Demand, attempt: Attempt, workspace: Path) -> list[str]
 
 
 def shown_target(need: Need, workspace: Path) -> str:
-    if need.kind.startswith("file_") and Path(need.target).is_relative_to(workspace):
+    if need.kind.startswith("file_") and within(need.target, workspace):
         return str(Path(need.target).relative_to(workspace))
     return need.target

@@ -8,10 +8,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from memagen.core.errors import UsageError
-from memagen.safety import shell_lines
 from memagen.safety.calls import Attempt, Need, NeedKind
 from memagen.safety.outward import destinations
 from memagen.safety.patterns import URL, command_matches, names_host, path_matches, split_url, url_matches
+
+
+class SimpleCommand(Need):
+    """One command of a parsed line. A pattern matches only these, so its `*` never spans two."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,9 @@ class Rule:
             return False
         if self._spells_origin(attempt):
             return True
-        names = (attempt.tool, f"{attempt.origin}__{attempt.own_name}")
         # The long name counts only where the rule spells it, or `git*` would cover all of a server "github".
-        return any(fnmatchcase(name, self.tool) for name in names[: 1 + ("__" in self.tool)]) and (
+        by_long_name = "__" in self.tool and fnmatchcase(attempt.long_name, self.tool)
+        return (by_long_name or fnmatchcase(attempt.tool, self.tool)) and (
             not self.targets or any(self._matches(each, need, attempt, workspace) for each in self.targets)
         )
 
@@ -78,7 +81,7 @@ class Rule:
         """`origin:name` is a spelling of a tool's name, which reads like TOOL:PATTERN."""
         return (
             attempt.remote
-            and self.tool == attempt.origin.replace(".", "_")
+            and self.tool == attempt.origin
             and any(fnmatchcase(attempt.own_name, pattern) for pattern in self.targets)
         )
 
@@ -89,8 +92,7 @@ class Rule:
             case "file_read" | "file_write":
                 return path_matches(pattern, need.target, workspace)
             case "shell":
-                line = shell_lines.parse(need.target)
-                return line.plain and all(command_matches(pattern, each.text) for each in line.commands)
+                return isinstance(need, SimpleCommand) and command_matches(pattern, need.target)
             case "http_request":
                 return url_matches(pattern, need.target)
             case "ui_input" if split_url(need.target):

@@ -19,10 +19,12 @@ _PLAIN = re.compile(
     r"|string|string_content|raw_string|concatenation|variable_assignments?|\w*variable_name"
     r"|declaration_command|simple_expansion|expansion|file_descriptor|\w+_redirect|heredoc_\w+"
 )
+_SEQUENCES = {"list", "pipeline", "negated_command"}
 _COMMANDS = {"command", "declaration_command", "variable_assignment"}
 # The grammar and the shell split words differently at these.
 _AMBIGUOUS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]|\S\\\n|\n\\")
 _SUBSTITUTION = re.compile(r"`|\$[(\[]")
+_QUOTING = re.compile(r"['\"\\]")
 _HARMLESS_REDIRECT = re.compile(r"\d?>&[\d-]|[\d&]?>>?\s*/dev/null")
 
 # Programs that only look, each with the arguments that would make it do more.
@@ -110,7 +112,7 @@ def _is_command(node: "Node") -> bool:
 def _redirected(statement: "Node") -> "Node | None":
     """The simple command that a statement's redirections belong to. The grammar hangs them on its list."""
     body = statement.child_by_field_name("body")
-    while body and body.type in {"list", "pipeline", "negated_command"}:
+    while body and body.type in _SEQUENCES:
         body = body.named_children[-1]
     return body if body and body.type == "command" else None
 
@@ -133,7 +135,7 @@ def _command(node: "Node") -> Command:
     parts = {"command": node.named_children, "redirected_statement": node.children_by_field_name("redirect")}
     pending = list(parts.get(node.type, [node]))
     outer = node.parent
-    while outer and outer.type in {"list", "pipeline", "negated_command"}:
+    while outer and outer.type in _SEQUENCES and outer.end_byte == node.end_byte:
         outer = outer.parent
     if outer and outer.type == "redirected_statement" and _redirected(outer) == node:
         pending += outer.children_by_field_name("redirect")
@@ -161,6 +163,8 @@ def _command(node: "Node") -> Command:
 
 
 def _unquoted(word: str) -> str:
+    if not _QUOTING.search(word):
+        return word
     try:
         return " ".join(shlex.split(word.removeprefix("$") if word[:2] in ("$'", '$"') else word))
     except ValueError:

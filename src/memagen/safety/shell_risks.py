@@ -50,10 +50,14 @@ def destructive_part(line: str) -> str:
     """The first command of the line that destroys something, or nothing."""
     for words in _started(line):
         name, arguments = _named(words)
-        for program, sign in _DESTRUCTIVE.items():
-            if re.fullmatch(program, name) and (not sign or _has(sign, arguments)):
-                return " ".join(words)
+        if any(not sign or _has(sign, arguments) for sign in _signs(name)):
+            return " ".join(words)
     return ""
+
+
+@lru_cache(maxsize=256)
+def _signs(name: str) -> tuple[str, ...]:
+    return tuple(sign for program, sign in _DESTRUCTIVE.items() if re.fullmatch(program, name))
 
 
 def runs(line: str, name: str) -> bool:

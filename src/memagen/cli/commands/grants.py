@@ -90,6 +90,8 @@ def add(
     if leak := runtime.scrubber.leak_in(rule):
         raise UsageError(f"The rule holds {leak}, and rules are stored in the clear. Put * in its place.")
     # A name binds to the tool that has it now, so that the grant never passes to a newcomer.
+    if typed.targets and (entry := runtime.catalog.get(rule)):  # It is `origin:name`, with no pattern.
+        typed = replace(typed, tool=entry.name, targets=())
     if entry := runtime.catalog.get(typed.tool):
         typed = replace(typed, tool=entry.name, identity=glob.escape(entry.identity))
     elif not any(fnmatchcase(each.name, typed.tool) for each in runtime.catalog.entries):

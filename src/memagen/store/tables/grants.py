@@ -18,7 +18,9 @@ grants = Table(
     Column("rate_limit", Integer),
     Column("rate_window", Double),
     Column("revoked", Double),
-    Index("grants_by_session", "session"),
+    # The rule's tool, or nothing for a glob, so that a call loads only the grants that may cover it.
+    Column("tool", Text, nullable=False),
+    Index("grants_by_tool", "tool"),
 )
 
 # One row for each use that still counts against a window. `key` is a grant's id or a toggle's key.
