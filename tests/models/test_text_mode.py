@@ -3,7 +3,7 @@ import json
 import pytest
 
 from memagen.core.events import ReasoningDelta
-from memagen.core.messages import Call, Image, UserMessage
+from memagen.core.messages import Call, Image, ToolSpec, UserMessage
 from memagen.models.exchange import ModelError, Unusable
 from tests.models.stage import Answer, answered, ask, calls_of, chat, fragment, only, refusal, spec, text_of
 
@@ -142,3 +142,9 @@ async def test_a_call_that_the_server_could_not_parse_is_recovered_from_its_erro
     error = {"code": "tool_use_failed", "failed_generation": '<function=fs_read>{"path": "a"}</function>'}
     server.says(Answer(json.dumps({"error": error}), 400))
     assert calls_of(await ask(await speaking())) == [A]
+
+
+async def test_a_value_of_the_wrong_type_is_left_for_the_dispatcher(speaking, server):
+    wait = ToolSpec("wait", "", {"type": "object", "properties": {"seconds": {"type": "integer"}}})
+    server.says(chat('<tool_call>{"name": "wait", "arguments": {"seconds": "a while"}}</tool_call>'))
+    assert calls_of(await ask(await speaking(), tools=[wait])) == [("wait", {"seconds": "a while"})]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import Final
 
 from memagen.core.events import ReasoningDelta, TextDelta
 from memagen.core.messages import AssistantMessage, Call, JsonObject, Opaque, new_id
@@ -12,6 +13,9 @@ from memagen.models.wire import Finish, NativeCall
 from memagen.parsing import Event, InventedResult, Reasoning, Rejected, Text, ToolCall, ToolCallParser
 from memagen.parsing.arguments import Unreadable, coerce, read_arguments
 from memagen.parsing.drafts import MAX_CALL_BYTES, Draft, Offer
+
+_FOR_THE_DISPATCHER: Final = ("unknown_tool", "mistyped")
+"""Faults that it may yet repair, since it knows the whole catalog and each tool's own coercer."""
 
 _INVENTED = (
     "You wrote a tool's result yourself, so it was discarded with all that followed it. "
@@ -44,7 +48,7 @@ class Reply:
         events = list(self._shown(self._parser.close(cut_off=finish.cut_off)))
         extras: JsonObject = {}
         for native, found in self._merged(finish):
-            if isinstance(found, Rejected) and found.reason != "unknown_tool":
+            if isinstance(found, Rejected) and found.reason not in _FOR_THE_DISPATCHER:
                 events.append(Unusable(found.reason, found.message))
                 continue
             call_id = native.id if native.id and native.id not in self._used_ids else new_id()
@@ -117,7 +121,7 @@ class Reply:
     def _is_copy(self, found: ToolCall | Rejected, native: ToolCall | Rejected) -> bool:
         tool = self._offer.find(native.name)
         arguments = coerce(native.arguments, tool)[0] if tool else native.arguments
-        if isinstance(found, Rejected) and found.reason != "unknown_tool":
+        if isinstance(found, Rejected) and found.reason not in _FOR_THE_DISPATCHER:
             return all(arguments.get(name) == value for name, value in found.arguments.items())
         return found.arguments == arguments
 
