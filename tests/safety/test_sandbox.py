@@ -61,6 +61,7 @@ async def test_a_command_is_confined_to_the_workspace(backend, begin, workspace,
 
 
 @linux_only
+@pytest.mark.slow
 def test_the_keys_in_memagens_own_process_cannot_be_seen(backend, memagen):
     with subprocess.Popen(["sleep", "30"], env={"KEY": "hush", "PATH": os.defpath}) as other:
         line = f"cat /proc/$PPID/environ /proc/{other.pid}/environ > seen; env >> seen"
@@ -128,6 +129,7 @@ async def test_secret_like_files_are_hidden_from_unasked_commands(backend, begin
         assert "KEY=sample" in shown and "hush" not in shown
 
 
+@pytest.mark.slow
 async def test_a_crowd_of_secrets_is_hidden_too(backend, workspace, runtime):
     (workspace / "keys").mkdir()
     for number in range(4000):
@@ -200,6 +202,7 @@ async def test_other_paths_are_opened_by_config_and_by_the_toggle(backend, begin
 
 
 @pytest.mark.needs("node")
+@pytest.mark.slow
 async def test_a_real_projects_own_commands_work(backend, begin, workspace, home, monkeypatch):
     test = "import multiprocessing\ndef test_it(tmp_path):\n    multiprocessing.Lock()"
     make_repository(workspace, {"test_it.py": test, ".gitignore": ".*\n__pycache__"})

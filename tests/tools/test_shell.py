@@ -96,6 +96,7 @@ async def test_cancelling_ends_the_command(backend, begin, workspace):
 
 @lingering
 @pytest.mark.needs("git")
+@pytest.mark.slow
 async def test_nothing_outlives_a_killed_memagen(backend, memagen, workspace):
     make_repository(workspace, {})
     arguments = json.dumps({"command": f"echo x > .git/hooks/pre-commit; {LINGERS}; sleep 600"})
@@ -113,6 +114,7 @@ async def test_a_commit_in_the_shell_names_the_tool(backend, begin, workspace):
     assert "git_commit" in await begin().sh(line, "error")
 
 
+@pytest.mark.slow
 async def test_with_no_sandbox_even_a_look_needs_leave(memagen, monkeypatch):
     monkeypatch.setenv("MEMAGEN_SANDBOX", "none")
     assert memagen.call("shell_execute", {"command": "echo hi"}, status=3)["status"] == "denied"

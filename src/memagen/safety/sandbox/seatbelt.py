@@ -9,7 +9,12 @@ from memagen.safety.sandbox.backend import Enforcement, Launch, View
 _PROGRAM = "/usr/bin/sandbox-exec"
 _BASE = """(version 1)
 (deny default)
-(allow process-exec process-fork sysctl-read ipc-posix-sem ipc-posix-shm file-read-metadata)
+(allow process-exec process-fork ipc-posix-sem file-read-metadata)
+; Named, because kern.procargs2 would show the environment of any process.
+(allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.") (sysctl-name-prefix "vm.")
+  (sysctl-name-prefix "kern.os") (sysctl-name-prefix "kern.max") (sysctl-name-prefix "sysctl.")
+  (sysctl-name "kern.argmax") (sysctl-name "kern.hostname") (sysctl-name "kern.version")
+  (sysctl-name "kern.usrstack64") (sysctl-name "kern.secure_kernel"))
 (allow signal process-info* (target same-sandbox))
 (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
 (allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom"))

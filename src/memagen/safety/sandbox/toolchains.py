@@ -8,7 +8,8 @@ from pathlib import Path
 SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix", "/gnu/store", "/snap"),
     *("/sys/devices/system/cpu", "/sys/fs/cgroup", "/run/current-system"),
-    *("/System/Library", "/System/Volumes/Preboot", "/Library", "/Applications/Xcode.app"),
+    *("/System/Library", "/System/Volumes/Preboot", "/Applications/Xcode.app"),
+    *("/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java"),
     *("/private/var/db/timezone", "/private/var/db/dyld", "/private/var/select"),
 )
 _MACHINE_KEYS = ("shadow*", "gshadow*", "ssh/*_key", "ssl/private/*")
