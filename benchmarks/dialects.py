@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
@@ -80,17 +81,16 @@ def peer(tools: list[dict]) -> Callable[[str], list[Call]] | None:
     return lambda text: [(call.name, call.args) for call in parser.try_parse_all(text)]
 
 
-def seconds(text: str, size: int) -> float:
+def seconds(text: str, size: int, times: int = 1) -> float:
+    """The CPU time of one parse, as the mean of several."""
     chunks = [text[start : start + size] for start in range(0, len(text), size)]
-    times = []
-    for _ in range(3):
-        began = time.process_time()
+    began = time.process_time()
+    for _ in range(times):
         parser = ToolCallParser(TOOLS)
         for chunk in chunks:
             parser.feed(chunk)
         parser.close()
-        times.append(time.process_time() - began)
-    return min(times)
+    return (time.process_time() - began) / times
 
 
 def growth(length: int) -> bool:
@@ -100,8 +100,10 @@ def growth(length: int) -> bool:
         short, long = (first + piece * (length // len(piece) * times) + last for times in (1, 10))
         row = f"{name:26}"
         for size in (len(long), 1):
-            spent = seconds(long, size)
-            ratio = spent / seconds(short, size)
+            # Equal work, interleaved, so that a busy moment weighs on both alike.
+            pairs = [(seconds(long, size), seconds(short, size, 10)) for _ in range(3)]
+            spent = min(pair[0] for pair in pairs)
+            ratio = median(longer / shorter for longer, shorter in pairs)
             worst = max(worst, ratio)
             row += f"{len(long) / spent / 1e6:11.2f} M/s {ratio:6.1f}x "
         print(row)
@@ -116,7 +118,7 @@ def main() -> int:
     options.add_argument("--cases", type=Path, default=DATA)
     options.add_argument("--seed", type=int, default=2026)
     options.add_argument("--rounds", type=int, default=3, help="rounds of every dialect with every damage")
-    options.add_argument("--length", type=int, default=5000, help="characters in the shorter text")
+    options.add_argument("--length", type=int, default=3000, help="characters in the shorter text")
     given = options.parse_args()
     tools = json.loads((given.cases / "tools.json").read_text(encoding="utf-8"))
     met = [
@@ -124,7 +126,7 @@ def main() -> int:
         accuracy("Generated", list(generated(given.seed, given.rounds)), TOOLS),
         growth(given.length),
     ]
-    print(f"A parser for one short reply costs {seconds('Done.', 5) * 1e6:.0f} µs.")
+    print(f"A parser for one short reply costs {seconds('Done.', 5, 1000) * 1e6:.0f} µs.")
     return 0 if all(met) else 1
 
 
