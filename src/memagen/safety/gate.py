@@ -60,7 +60,8 @@ class Gate:
     config: Config
     home: Path
     clock: Clock
-    _asking: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _asking: WeakValueDictionary[tuple[str, int], asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    """One question at a time for each session and approver."""
 
     async def admit(self, attempt: Attempt, caller: Caller) -> Lease | Denial:
         """Writes exactly one audit row of kind `call`. If that fails it raises, and nothing may run."""
@@ -69,7 +70,7 @@ class Gate:
             return verdict
         assert caller.approver, "only a caller with an approver is left undecided"
         try:
-            async with self._asking.setdefault(caller.root.session, asyncio.Lock()):
+            async with self._asking.setdefault((caller.root.session, id(caller.approver)), asyncio.Lock()):
                 # The answer to an earlier question may cover this call too.
                 verdict = self._decide(attempt, caller, None)
                 if not isinstance(verdict, _Standing):

@@ -106,16 +106,17 @@ def explain(findings: Sequence[Forbid | Confirm | Demand], attempt: Attempt, wor
         "" if each.named else each.toggle for each in demands
     ]
     if confirmed and not forbidden:
-        sentences.append("Only a person can confirm it, and no --allow rule does.")
+        sentences.append("Only a person can confirm it, whatever the grants.")
     if demands and not forbidden and all(toggles[: len(confirmed)]):
         if any(each.named for each in demands):
             sentences.append(OUTSIDE_CONTENT)
         rules = dict.fromkeys(rule for each in demands for rule in _allow_rules(each, attempt, workspace))
         flags = " ".join(f"--allow {shlex.quote(rule)}" for rule in rules)
-        sentences.append(f"No grant covers it: that takes {flags}, or `memagen grants add` with the same.")
+        lack = "Were its toggle loosened, it would need a grant" if confirmed else "No grant covers it"
+        sentences.append(f"{lack}: that takes {flags}, or `memagen grants add` with the same.")
     if all(toggles):
         commands = " and ".join(f"`memagen toggles loosen {key}`" for key in dict.fromkeys(toggles))
-        sentences.append(f"A person can change this default with {commands}.")
+        sentences.append(f"A person loosens its toggle with {commands}.")
     return " ".join(dict.fromkeys(sentences))
 
 

@@ -68,6 +68,22 @@ async def test_parallel_calls_ask_one_at_a_time_and_share_the_answer(desk):
     assert [row.grant for row in desk.calls()] == [desk.runtime.grants.all()[0].id] * 5
 
 
+async def test_an_approver_that_never_answers_does_not_hold_up_another(desk):
+    asked = asyncio.Event()
+
+    async def never(request):
+        asked.set()
+        await asyncio.Future()
+
+    desk.person("once").decide = never
+    stuck = asyncio.create_task(desk.writes("a.txt"))
+    await asked.wait()
+    desk.person("once")
+    assert await desk.writes("b.txt")
+    stuck.cancel()
+    await asyncio.wait([stuck])
+
+
 async def test_a_confirmation_is_never_remembered(desk):
     desk.add("delete_note", server="notes")
     person = desk.person("always")
