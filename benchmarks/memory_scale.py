@@ -65,9 +65,8 @@ def report(label, actions):
         action()
         cpu.append(1000 * (time.process_time() - started[0]))
         wall.append(1000 * (time.perf_counter() - started[1]))
-    print(
-        f"{label}: median {median(cpu):.1f} ms CPU, {median(wall):.1f} ms wall; 95% {quantiles(cpu, n=20)[-1]:.1f} ms CPU"
-    )
+    slow = quantiles(cpu, n=20)[-1]
+    print(f"{label}: median {median(cpu):.1f} ms CPU ({median(wall):.1f} wall), 95% within {slow:.1f} ms CPU")
 
 
 def main():
@@ -84,9 +83,7 @@ def main():
         newest = memory.graph.find(limit=1, newest=True)[0].id
         started = time.process_time()
         memory.search("w1")
-        print(
-            f"{newest} nodes; the first search, which loads the vectors: {time.process_time() - started:.1f} s CPU"
-        )
+        print(f"{newest} nodes; first search, loading vectors: {time.process_time() - started:.1f} s CPU")
         sought = memory.graph.get(range(1, options.nodes, options.nodes // 100)).values()
         questions = {
             node.name: f"What did {node.speaker} say of {' '.join(node.text.split()[:5])}?" for node in sought

@@ -18,7 +18,6 @@ from memagen.memory.recall import recall
 from memagen.search.embedding import Embedder, EmbeddingError
 from memagen.store.database import Store
 from memagen.store.sessions import EventLog
-from memagen.store.tables.memory import nodes
 from memagen.store.tables.sessions import events
 
 if TYPE_CHECKING:
@@ -78,8 +77,7 @@ class AgentMemory(Memory):
         """Erases what was learned in a session. Call it after the log has deleted that session."""
         from memagen.memory import erasure
 
-        learned = self.graph.find(nodes.c.session == session, nodes.c.kind != "entity")
-        erasure.erase(self.graph, (node for node in learned if node.domain != "presence"))
+        erasure.forget_session(self.graph, session)
 
     async def dream(self, model: "Model | None" = None, *, unless_disturbed: bool = False) -> "Dreamt":
         """Consolidates now. Cancelling it loses nothing, and the next dream goes on from there."""

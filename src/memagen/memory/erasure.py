@@ -105,6 +105,12 @@ def forget_exactly(graph: Graph, targets: Collection[Node]) -> int:
         return erase(graph, targets)
 
 
+def forget_session(graph: Graph, session: str) -> None:
+    """Grants and their uses stay, as the audit chain that they mirror does."""
+    learned = graph.find(nodes.c.session == session, nodes.c.kind != "entity")
+    erase(graph, (node for node in learned if node.domain != "presence"))
+
+
 def erase(graph: Graph, targets: Iterable[Node]) -> int:
     """Removes nodes and what derives from them, and leaves a tombstone for each."""
     with graph.store.write():

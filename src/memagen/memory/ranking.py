@@ -39,12 +39,12 @@ _UNRELATED = 0.12
 _HUB = 50
 """An entity with more facts than this, as the user has, says little about any of them."""
 
-_TIME = (
-    r"(?i)\b(?:yesterday|today|tonight|tomorrow|ago|last|next|recently|since|weekend|weeks?|months?|years?"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|20\d\d)\b"
+_TIME_WORDS = frozenset(
+    """yesterday today tonight tomorrow ago last next recently since weekend week weeks month months year
+    years monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
 )
-_NAME = r"(?<=[a-z] )[\"“]?[A-Z][a-z]+"
-_ANSWERS = {r"(?i)\W*(?:when|how long)\b": _TIME, r"(?i)\W*(?:where|which|who)\b": _NAME}
+_OWN_WORDS = frozenset({"i", "my", "me", "we", "our"})
+_OTHERS_WORDS = frozenset({"you", "your"})
 
 
 @dataclass(frozen=True)
@@ -165,9 +165,9 @@ class _Signals:
 
     def answer(self) -> dict[int, float]:
         """It holds the kind of thing that is asked for: a time for "when", a name for "where" or "who"."""
-        for question, answer in _ANSWERS.items():
-            if re.match(question, self._query.text):
-                return {n: bool(re.search(answer, node.text)) for n, node in self.pool.items()}
+        for question, holds in (("when|how long", _holds_time), ("where|which|who", _holds_name)):
+            if re.match(rf"(?i)\W*(?:{question})\b", self._query.text):
+                return {n: holds(node.text) for n, node in self.pool.items()}
         return {}
 
     def substance(self) -> dict[int, float]:
@@ -228,7 +228,7 @@ class _Signals:
         )
         heat = {node: self._relevance[node] for node in facts[:3]}
         spread = dict(heat)
-        for _ in range(2):
+        for _ in range(2 if heat else 0):
             reached: dict[int, float] = defaultdict(float)
             for source, _kind, entity in self._graph.edges_from(heat, "refers_to"):
                 for edge in _unless_hub(self._graph.edges_to([entity], "about", limit=_HUB + 1)):
@@ -257,8 +257,20 @@ def _overlaps(node: Node, start: float, end: float) -> bool:
     return start <= node.time < end
 
 
+def _tokens(text: str) -> list[str]:
+    return re.findall(r"\w+", text[:600].lower())
+
+
+def _holds_time(text: str) -> bool:
+    return not _TIME_WORDS.isdisjoint(_tokens(text)) or bool(re.search(r"\b20\d\d\b", text))
+
+
+def _holds_name(text: str) -> bool:
+    return bool(re.search(r"[a-z] [\"“]?[A-Z][a-z]", text))
+
+
 def _substance(text: str) -> float:
-    text = text[:600]
-    own, other = (len(re.findall(rf"(?i)\b(?:{who})\b", text)) for who in ("i|my|me|we|our", "you|your"))
-    dated = bool(re.search(_TIME, text))
-    return 0.3 * math.log1p(len(text) / 40) + 0.3 * (own > other) + 0.5 * dated - 0.5 * text.endswith("?")
+    tokens = _tokens(text)
+    own = sum(map(_OWN_WORDS.__contains__, tokens)) > sum(map(_OTHERS_WORDS.__contains__, tokens))
+    dated = not _TIME_WORDS.isdisjoint(tokens)
+    return 0.3 * math.log1p(len(tokens) / 8) + 0.3 * own + 0.5 * dated - 0.5 * text.endswith("?")

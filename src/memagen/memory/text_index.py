@@ -21,7 +21,8 @@ _EVERY_NODE = ""
 _USUAL_LENGTH = 20
 _SCALE = 100
 _COUNTED = 1000
-_FEWEST_READ = 12_000
+_FEWEST_READ = 8000
+_FEWEST_OF_A_TERM = 300
 
 _NEWEST = select(postings).where(postings.c.term == bindparam("term")).order_by(postings.c.node.desc())
 _SAMPLE = _NEWEST.limit(_COUNTED).subquery()
@@ -70,15 +71,15 @@ class TextIndex:
         return {term: math.log(1 + (max(total - n, 0) + 0.5) / (n + 0.5)) for term, n in counts.items()}
 
     def best(self, counts: Mapping[str, float], rarities: Mapping[str, float], limit: int) -> list[int]:
-        """The best nodes by the rarest terms. Reading all postings of common ones would add little."""
-        budget = max(_FEWEST_READ, int(self._total() / 12))
+        """The best nodes by the rarest terms. Of a common one, only the newest postings are read."""
+        budget = max(_FEWEST_READ, int(self._total() / 15))
         parts = []
         for term in sorted(rarities, key=lambda term: -rarities[term]):
-            if budget > 0:
-                score = (postings.c.weight * literal(rarities[term], Double)).label("score")
-                newest = select(postings.c.node, score).where(postings.c.term == _hash(self._owner, term))
-                parts.append(select(newest.order_by(postings.c.node.desc()).limit(budget).subquery()))
-                budget -= int(counts[term])
+            most = budget if counts[term] <= budget or not parts else _FEWEST_OF_A_TERM
+            score = (postings.c.weight * literal(rarities[term], Double)).label("score")
+            newest = select(postings.c.node, score).where(postings.c.term == _hash(self._owner, term))
+            parts.append(select(newest.order_by(postings.c.node.desc()).limit(most).subquery()))
+            budget -= min(most, int(counts[term]))
         if not parts:
             return []
         read = union_all(*parts).subquery()
