@@ -30,7 +30,7 @@ def serve(
     """Offer every tool to another agent, behind the same gate and audit."""
     from memagen.server.gateway.service import Gateway
     from memagen.server.gateway.transports import PATH, over_http, over_stdio
-    from memagen.server.guard import door_token, token_variable
+    from memagen.server.guard import door_token, shown_token
     from memagen.server.listening import address, listen
 
     runtime = open_runtime(workspace, left_out=() if builtin else WORKSPACE_SOURCES)
@@ -43,8 +43,7 @@ def serve(
                 return await over_stdio(door.server)
             token = door_token(runtime.home, runtime.environ, "gateway")
             with listen("127.0.0.1", port) as listener:
-                variable = token_variable("gateway")
-                shown = f"${variable}" if runtime.environ.get(variable) else token
+                shown = shown_token(token, runtime.environ, "gateway")
                 notice(f"The gateway is at {address(listener)}{PATH}\nAuthorization: Bearer {shown}")
                 return await over_http(door.server, listener, token)
 

@@ -58,6 +58,11 @@ def token_variable(door: str) -> str:
     return f"MEMAGEN_{door.upper()}_TOKEN"
 
 
+def shown_token(token: str, environ: Mapping[str, str], door: str) -> str:
+    """A token that the person chose stays out of the log."""
+    return f"${token_variable(door)}" if environ.get(token_variable(door)) else token
+
+
 def door_token(home: Path, environ: Mapping[str, str], door: str) -> str:
     """From the environment, or else from the home, so that a client's settings outlive a restart."""
     source: Path | str = token_variable(door)
