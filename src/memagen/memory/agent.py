@@ -50,7 +50,7 @@ class AgentMemory(Memory):
         warn: Warn,
     ) -> None:
         super().__init__(store, embedder=embedder, user=settings.user, clock=clock, mask=scrubber.mask)
-        self._settings = settings
+        self.settings = settings
         self._toggles = toggles
         self._warn = warn
         self._projection = Projection(
@@ -60,7 +60,7 @@ class AgentMemory(Memory):
     def recall(self, text: str, workspace: Path, session: str) -> str:
         """What clearly bears on a message, or nothing. It uses the embedder only if that is loaded."""
         with self._softly():
-            if not self._settings.auto_recall or self._is_new(session):
+            if not self.settings.auto_recall or self._is_new(session):
                 return ""
             self._projection.advance(_RECALL_SECONDS)
             meaning = self._compare(text, _RECALL_SECONDS) if vars(self).get("_vectors") else None
@@ -85,7 +85,7 @@ class AgentMemory(Memory):
 
         await asyncio.to_thread(self.catch_up)
         spoke = self._last_message()
-        dream = Dream(self.graph, self._settings, lambda: unless_disturbed and self._last_message() != spoke)
+        dream = Dream(self.graph, self.settings, lambda: unless_disturbed and self._last_message() != spoke)
         dreamt = await dream.run(model)
         await self._embed_all()
         return dreamt
@@ -99,11 +99,11 @@ class AgentMemory(Memory):
                 await self._embed_all()
                 spoke = self._last_message()
                 at_any_time = self._toggles.permissive("dreams.write_during_active_session")
-                away = self.graph.clock() - self._last_event() >= self._settings.idle_minutes * 60
+                away = self.graph.clock() - self._last_event() >= self.settings.idle_minutes * 60
                 if spoke != dreamt_after and (away or at_any_time):
                     dreamt_after = spoke
                     await self.dream(await background_model(router), unless_disturbed=not at_any_time)
-            await asyncio.sleep(min(30, self._settings.idle_minutes * 30))
+            await asyncio.sleep(min(30, self.settings.idle_minutes * 30))
 
     async def _embed_all(self) -> None:
         if (embedder := self._embedder) is None or not self.graph.ids_where(limit=1):

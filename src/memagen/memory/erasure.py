@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import func, insert, select
 
-from memagen.core.events import CallFinished, ModelSaid, Noted, UserSaid
+from memagen.core.events import CallFinished, Compacted, Noted, UserSaid
 from memagen.memory.facts import Facts
 from memagen.memory.graph import Graph, batches
 from memagen.memory.nodes import STATED, Node, fold
@@ -19,22 +19,10 @@ from memagen.store.sessions import Entry, EventLog
 from memagen.store.tables.memory import nodes, tombstones
 from memagen.store.tables.sessions import events
 
-_LABELS = frozenset(
-    {
-        "id",
-        "call_id",
-        "ref",
-        "parent",
-        "model",
-        "status",
-        "ending",
-        "origin",
-        "effect",
-        "base64",
-        "usage",
-        "outside",
-    }
-)
+_LABELS = (
+    "id", "call_id", "ref", "parent", "model", "status", "ending", "origin", "effect", "usage", "outside",
+    "base64",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -59,20 +47,21 @@ def forget(graph: Graph, targets: Collection[Node], phrases: Iterable[str] = ())
     log = EventLog(graph.store, graph.clock)
     with graph.store.write():
         doomed = {node.id: node for node in targets}
+        rivals: list[Node] = []  # The message that corrects a value often names it once more.
         for fact in (node for node in targets if node.kind in STATED):
-            value = fold(fact.data["value"])
-            doomed |= {
-                each.id: each for each in Facts(graph).rivals(fact) if fold(each.data["value"]) == value
-            }
+            slot, value = Facts(graph).rivals(fact), fold(fact.data["value"])
+            doomed |= {each.id: each for each in slot if fold(each.data["value"]) == value}
+            rivals += slot
         doomed = _with_derived(graph, doomed)
         traces = _traces(doomed.values(), phrases)
         told = {node.event for node in doomed.values() if node.event}
-        redacted = told | _repeating_events(graph, log, doomed.values(), told, traces)
+        redacted = told | _repeating_events(graph, log, [*doomed.values(), *rivals], told, traces)
 
         stated = [node.id for node in doomed.values() if node.kind in STATED]
         holders = graph.get(edge.target for edge in graph.edges_from(stated, "derives_from"))
         for batch in batches(redacted):
             holders |= {node.id: node for node in graph.find(nodes.c.event.in_(batch))}
+        holders |= {node.id: node for node in _repeating_nodes(graph, doomed.values(), traces)}
         holders |= graph.get(edge.source for edge in graph.edges_to(holders, "derives_from"))
         for node in holders.values():
             if node.kind not in STATED or node.id in doomed or traces.in_text(node.text):
@@ -156,21 +145,30 @@ def _with_derived(graph: Graph, found: dict[int, Node]) -> dict[int, Node]:
 def _traces(doomed: Iterable[Node], phrases: Iterable[str]) -> _Traces:
     traces = _Traces({_plain(phrase) for phrase in phrases} - {"  "}, set(), set())
     for node in doomed:
-        parts = [node.text, *(clause.text for clause in clauses(node.text))]
         telling = node.data["value"] if node.kind in STATED else node.text
         # Two words such as "thank you" are said in many places, and give nothing away.
-        long = {_plain(part) for part in parts if len(part.split()) > 2 or len(part.encode()) > 20}
-        (traces.values if node.kind in {"call", "task"} else traces.phrases).update(long)
+        if node.kind not in {"call", "task"} and _is_long(node.text):
+            traces.phrases.add(_plain(node.text))
+        told = [clause.text for clause in clauses(node.text) if _is_long(clause.text)]
         codes = re.findall(r"(?=[\w-]*\d)\w[\w-]{3,}", telling)
-        traces.values.update({_plain(part) for part in (telling, *codes)} - {"  "})
+        traces.values.update({_plain(part) for part in (telling, *told, *codes)} - {"  "})
         traces.terms.update(words(telling) if node.kind != "task" else ())
     return traces
 
 
+def _repeating_nodes(graph: Graph, doomed: Collection[Node], traces: _Traces) -> Iterator[Node]:
+    """A merged or imported node has no event here through which it would be found."""
+    for phrase in traces.phrases:
+        yield from (node for node in containing(graph, phrase) if node.kind not in STATED)
+    for session in {node.session for node in doomed if node.session}:
+        said = graph.find(nodes.c.session == session, nodes.c.kind.in_(["turn", "summary", "task"]))
+        yield from (node for node in said if traces.in_text(node.text))
+
+
 def _repeating_events(
-    graph: Graph, log: EventLog, doomed: Collection[Node], told: set[int], traces: _Traces
+    graph: Graph, log: EventLog, knowing: Collection[Node], told: set[int], traces: _Traces
 ) -> set[int]:
-    sources = {node.session for node in doomed if node.session}
+    sources = {node.session for node in knowing if node.session}
     sessions = set(sources)
     with graph.store.read() as connection:
         for phrase in traces.phrases | traces.values:
@@ -188,21 +186,22 @@ def _repeating(entries: list[Entry], is_source: bool, told: set[int], traces: _T
     """A model words things its own way, so its answer to a memory goes if it shares any telling term."""
     knows, answering, asked = is_source, False, set[str]()
     for entry in entries:
-        event = entry.event
-        text = " ".join(_strings(event))
-        if isinstance(event, UserSaid):
-            answering, asked = False, set() if entry.id in told else set(words(text))
-        recalls = isinstance(event, Noted) or (
-            isinstance(event, CallFinished) and event.tool.startswith("memory_")
-        )
-        if entry.id in told or _holds(text, traces.phrases) or (recalls and _holds(text, traces.values)):
+        event, text = entry.event, " ".join(_strings(entry.event))
+        match event:
+            case UserSaid():
+                answering, asked = False, set() if entry.id in told else set(words(text))
+                repeats = is_source and traces.in_text(text)
+            case Noted():
+                repeats = traces.in_text(text)
+            case CallFinished():
+                repeats = (knows or event.tool.startswith("memory_")) and traces.in_text(text)
+            case _:
+                reworded = (answering or isinstance(event, Compacted)) and (traces.terms - asked) & set(
+                    words(text)
+                )
+                repeats = knows and (bool(reworded) or traces.in_text(text))
+        if repeats or entry.id in told or _holds(text, traces.phrases):
             knows = answering = True
-            yield entry
-        elif (knows and (is_source or not isinstance(event, UserSaid)) and _holds(text, traces.values)) or (
-            answering
-            and isinstance(event, ModelSaid)
-            and (traces.terms - asked).intersection(words(event.text))
-        ):
             yield entry
 
 
@@ -217,6 +216,10 @@ def _strings(value: Any) -> Iterator[str]:
         yield from _strings([item for name, item in vars(value).items() if name not in _LABELS])
     elif isinstance(value, int):
         yield str(value)
+
+
+def _is_long(text: str) -> bool:
+    return len(_plain(text).split()) > 2 or len(_plain(text).encode()) > 20
 
 
 def _plain(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Row, Select, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Executable, bindparam, delete, insert, select, update
 
 from memagen.core.errors import UsageError
 from memagen.core.seams import Clock
@@ -54,7 +54,7 @@ class Graph:
                 fresh.pop(key, None)
             if not fresh:
                 return []
-            rows = [
+            rows: list[dict[str, Any]] = [
                 vars(node) | {"text": storable(node.text), "learned": node.learned or now}
                 for node, _ in reversed(fresh.values())
             ]
@@ -195,7 +195,7 @@ class Graph:
                 connection.execute(insert(edges), rows)
                 self.log("edge_added", listed)
 
-    def _rows(self, query: Select[Any], given: Iterable[Any]) -> list[Row[Any]]:
+    def _rows(self, query: Executable, given: Iterable[Any]) -> list[Any]:
         with self.store.read() as connection:
             return [
                 row

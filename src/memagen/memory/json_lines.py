@@ -21,7 +21,8 @@ class Line(NamedTuple):
 def read_lines(path: Path) -> list[Line]:
     """Objects may also be spread over several lines, or stand in one array."""
     text, decoder = read_text(path), json.JSONDecoder()
-    lines, position, number = [], 0, 1
+    lines: list[Line] = []
+    position, number = 0, 1
     while True:
         start = position
         while position < len(text) and text[position] in " \t\n,[]\ufeff\x1a":

@@ -48,9 +48,7 @@ class Projection:
 
     def _project(self, session: str, entries: list[Entry]) -> None:
         with self._graph.store.read() as connection:
-            found = connection.execute(
-                select(sessions.c["kind", "workspace"]).where(sessions.c.id == session)
-            ).first()
+            found = connection.execute(select(sessions).where(sessions.c.id == session)).first()
         if found is None:
             return
         exposed = self._graph.ids_where(nodes.c.session == session, nodes.c.outside, limit=1)
@@ -86,9 +84,8 @@ class _SessionWriter:
 
     def node(self, entry: Entry, kind: str, text: str, **values: Any) -> Node:
         key = self.graph.key(kind, entry.session, entry.id)
-        return Node(
-            key, kind, text[:_LONGEST], entry.time, **vars(self.origin) | {"event": entry.id} | values
-        )
+        values = {**vars(self.origin), "event": entry.id, **values}
+        return Node(key, kind, text[:_LONGEST], entry.time, **values)
 
     def chain(self, entry: Entry, kind: str, text: str, **values: Any) -> Node:
         thread = f"{kind}s of {entry.session}"
@@ -109,10 +106,11 @@ class _SessionWriter:
         facts = Facts(self.graph)
         for clause in told:
             if clause.statement:
+                statement = facts.corrected(clause.statement) if clause.corrects else clause.statement
                 own = Origin(self.origin.workspace, entry.session, entry.id)
-                origin = facts.placed(own, clause.statement.subject, clause.statement.relation)
+                origin = facts.placed(own, statement.subject, statement.relation)
                 notes = {"quoted": True, "cues": clause.cues, "corrects": clause.corrects}
-                facts.state(clause.statement, entry.time, origin, [turn.key], **notes)
+                facts.state(statement, entry.time, origin, [turn.key], **notes)
             elif clause.corrects:
                 self._link_correction(turn, clause)
 

@@ -200,7 +200,8 @@ class _Signals:
             return node.held_at(query.as_of)
         if node.kind not in STATED:
             return True
-        return node.held_at(self._moment) or bool(self._period and _overlaps(node, *self._period))
+        past = self._period and self._period[1] <= self._moment and _overlaps(node, *self._period)
+        return node.held_at(self._moment) or bool(past)
 
     def _measure(self) -> dict[int, float]:
         """Relevance by a node's own words and meaning, from 0 to 1."""

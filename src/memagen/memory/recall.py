@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from memagen.memory.dates import day, period_in
+from memagen.memory.dates import day
 from memagen.memory.graph import Graph
-from memagen.memory.nodes import STATED, USER, Node, fold
+from memagen.memory.nodes import ASSISTANT, STATED, USER, Node, fold
 from memagen.memory.ranking import Query, Ranked, rank
 from memagen.memory.statements import clauses
 from memagen.memory.text_index import terms_of
@@ -42,20 +42,13 @@ def recall(graph: Graph, text: str, workspace: str, session: str, meaning: "Comp
             node.kind in _KINDS
             and not node.outside
             and node.session != session
-            and (node.kind != "turn" or (node.speaker in (USER, "") or "id" in node.data))
+            and (node.kind != "turn" or node.speaker != ASSISTANT)
         )
 
     now = graph.clock()
     asked = [terms for part in (text, *re.split(r"(?<=[.!?])\s+|\n", text)[:20]) if (terms := _terms(part))]
     hits = rank(graph, Query(text, 24, workspace=workspace, wanted=wanted), meaning)
-    period = period_in(text, now)
-    lines = [
-        line
-        for hit in hits
-        if period or hit.node.ended is None or hit.node.ended > now
-        for line in _lines(graph, hit.node)
-        if _bears_on(line, hit, asked)
-    ]
+    lines = [line for hit in hits for line in _lines(graph, hit.node) if _bears_on(line, hit, asked)]
     standing = graph.find(
         nodes.c.kind == "preference", nodes.c.workspace.in_(["", workspace]), limit=200, newest=True
     )
@@ -66,7 +59,9 @@ def recall(graph: Graph, text: str, workspace: str, session: str, meaning: "Comp
     ]
     lines += _next_hops(lines, hits, asked)
     lines += [line for line in _corrections(graph, lines) if wanted(line.node)]
-    return _worded([line for line in lines if not any(_replaces(other, line) for other in lines)], now)
+    return _worded(
+        [line for line in lines if not any(_replaces(other, line, _terms(text)) for other in lines)], now
+    )
 
 
 def _terms(text: str) -> set[str]:
@@ -127,17 +122,16 @@ def _corrections(graph: Graph, lines: list[_Line]) -> list[_Line]:
     return found
 
 
-def _replaces(later: _Line, earlier: _Line) -> bool:
+def _replaces(later: _Line, earlier: _Line, asked: set[str]) -> bool:
     """A correction that says most of an earlier line again takes its place. Facts settle among themselves."""
     if not later.corrects or later.node.time <= earlier.node.time:
         return False
-    if (
-        later.node.kind == earlier.node.kind == "fact"
-        and later.node.data["relation"] != earlier.node.data["relation"]
-    ):
+    if earlier.node.kind == "fact" and later.node.data.get("quoted") and earlier.node.data.get("quoted"):
         return False
-    own = _terms(earlier.text)
-    return len(own & _terms(later.text)) >= max(len(own) / 2, 1)
+    own, other = _terms(earlier.text), _terms(later.text)
+    # If only the earlier one meets a part of the question, they may be about two things.
+    alike = earlier.node.kind == "preference" or own & asked <= other
+    return alike and len(own & other) >= max(len(own) / 2, 1)
 
 
 def _worded(lines: list[_Line], now: float) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memagen.memory.facts import Mode, Statement
-from memagen.memory.nodes import USER
+from memagen.memory.nodes import USER, storable
 from memagen.search.words import words
 
 _LONGEST_MESSAGE = 4000
@@ -45,7 +45,7 @@ _BECAME = (
     r"(?:(?:(?:is|has|has been|was)(?: now)? )?(?:changed|moved|renamed|switched|rescheduled) to"
     r"|(?:is|are)(?: now| actually)*+)"
 )
-_THING = r"(?P<thing>[\w'-]+(?: [\w'-]+){0,4}?)(?:'s name)?"
+_THING = r"(?P<thing>[\w'-]+(?: [\w'-]+){0,4}?)"
 _VALUE = r"(?P<value>\S.*)"
 _IS = rf"{_BECAME} (?:called |named |(?P<place>in|on|at|from) )?+(?!{_PASSING}){_VALUE}"
 _I = r"I(?:'ve| have)?(?: (?:now|just|currently|recently|actually|really|also|still|usually|always))*"
@@ -103,7 +103,9 @@ class Clause:
 
 def clauses(message: str) -> list[Clause]:
     """Code and quoted lines are left out, as they are not the person's own words."""
-    prose = re.sub(r"(?ms)```.*?(?:```|\Z)|^\s*>[^\n]*", "", message[:_LONGEST_MESSAGE]).replace("’", "'")
+    prose = re.sub(r"(?ms)```.*?(?:```|\Z)|^\s*>[^\n]*", "", storable(message[:_LONGEST_MESSAGE])).replace(
+        "’", "'"
+    )
     found = []
     announced = False
     for part in map(str.strip, re.split(_JOINT, prose)):
@@ -124,8 +126,12 @@ def _read(text: str, corrects: bool) -> Clause | None:
         if not (match := re.fullmatch(f"(?i){rule.pattern}", text)):
             continue
         parts = match.groupdict("")
+        if "thing" in parts:
+            parts["thing"] = parts["thing"].removesuffix("'s name")
         value, mode = parts["value"].rstrip(";,"), rule.mode
         relation = rule.relation.format(**parts).strip()
+        if not value.strip() or not relation:
+            return None
         if rule.kind == "preference":
             # Its slot is its topic, so that "tabs over spaces" gives way to "spaces over tabs".
             if not words(value) or re.match(r"(?i)(?:it|this|that|how|what|the way|mind)\b", value):

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
-from sqlalchemy import Double, bindparam, delete, func, insert, literal, select, union_all
+from sqlalchemy import Double, Select, bindparam, delete, func, insert, literal, select, union_all
 
 from memagen.memory.nodes import ASSISTANT, USER, Node
 from memagen.search.words import words
@@ -73,7 +73,7 @@ class TextIndex:
     def best(self, counts: Mapping[str, float], rarities: Mapping[str, float], limit: int) -> list[int]:
         """The best nodes by the rarest terms. Of a common one, only the newest postings are read."""
         budget = max(_FEWEST_READ, int(self._total() / 15))
-        parts = []
+        parts: list[Select[int, float]] = []
         for term in sorted(rarities, key=lambda term: -rarities[term]):
             most = budget if counts[term] <= budget or not parts else _FEWEST_OF_A_TERM
             score = (postings.c.weight * literal(rarities[term], Double)).label("score")
@@ -109,8 +109,10 @@ class TextIndex:
         terms = Counter(terms_of(node.text))
         # A fixed usual length lets a weight be worked out once, when it is written.
         damping = 0.6 * (1 + terms.total() / _USUAL_LENGTH)
+        cues = " ".join(str(node.data.get(part, "")) for part in ("cues", "relation"))
+        unsaid = set(terms_of(cues)) - terms.keys()
         named = () if node.speaker in (USER, ASSISTANT) else terms_of(node.speaker)
-        terms.update({_EVERY_NODE, *(SPEAKER + term for term in named), *terms_of(node.data.get("cues", ""))})
+        terms.update({_EVERY_NODE, *(SPEAKER + term for term in named), *unsaid})
         return [
             {
                 "term": _hash(self._owner, term),

@@ -48,7 +48,9 @@ class VectorIndex:
         while True:
             cursor = graph.cursor("embedded")
             with graph.store.read() as connection:
-                query = select(nodes.c["id", "kind", "speaker", "text", "session"]).where(nodes.c.id > cursor)
+                query = select(*nodes.c["id", "kind", "speaker", "text", "session"]).where(
+                    nodes.c.id > cursor
+                )
                 batch = connection.execute(query.order_by(nodes.c.id).limit(_BATCH)).all()
             if not batch or time.monotonic() > deadline:
                 return not batch

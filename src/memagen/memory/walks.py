@@ -102,7 +102,11 @@ def motifs(graph: Graph, limits: Limits, fewest: int = 3) -> list[Motif]:
         if len(found[part]) <= len(runs)
     }
     kept = (Motif(tools, runs) for tools, runs in frequent.items() if tools not in parts)
-    return sorted(kept, key=lambda motif: (-len(motif.occurrences), motif.tools))
+    cycles: dict[tuple[str, ...], Motif] = {}  # A loop is one motif, wherever it is entered.
+    for motif in sorted(kept, key=lambda motif: (-len(motif.occurrences), motif.tools)):
+        tools = motif.tools
+        cycles.setdefault(min(tools[at:] + tools[:at] for at in range(len(tools))), motif)
+    return list(cycles.values())
 
 
 def _in_reach(node: Node, limits: Limits) -> bool:

@@ -1,0 +1,54 @@
+"""The statements that could differ between the two databases, on a real PostgreSQL server."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from memagen.memory import Turn, exchange
+from memagen.memory.json_lines import Line
+
+pytestmark = [pytest.mark.slow, pytest.mark.needs("pg_config")]
+
+
+@pytest.fixture(autouse=True)
+def server(monkeypatch):
+    programs = Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
+    owner = {"user": "nobody"} if os.geteuid() == 0 else {}  # The server refuses to run as root.
+    with tempfile.TemporaryDirectory() as folder:
+        if owner:
+            shutil.chown(folder, **owner)
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL, **owner)
+
+        run("initdb", "--no-sync", "-U", "tests", "-E", "UTF8")
+        run("pg_ctl", "start", "-w", "-o", f"-k {folder} -c listen_addresses='' -c fsync=off")
+        monkeypatch.setenv("MEMAGEN_DATABASE_URL", f"postgresql://tests@/postgres?host={folder}")
+        yield
+        run("pg_ctl", "stop", "-m", "immediate")
+
+
+async def test_memory_works_alike_on_postgresql(life, embedder, devices):
+    life.runtime.embedder = embedder
+    del life.runtime.memory
+    memory = life.memory = life.runtime.memory
+    assert memory.graph.store.path is None
+    life.say("I live in Porto.\0", calls=[life.call(tool) for tool in ("fs_read", "fs_edit") * 4])
+    life.say("I moved to Oslo.")
+    assert life.say("Where do I live?").endswith('"I moved to Oslo"')
+    memory.add_turns([Turn("t1", "c", "Ada", "A red car.", "2026-03-04")])
+    assert memory.search("Ada's automobile last March")[0].id == "t1"
+    assert (await memory.dream()).folded == 1
+
+    memory.forget("t1", memory.facts("me")[0].id)
+    assert memory.containing("Oslo") == memory.containing("red car") == []
+    other = devices()
+    other.remember("me", "lives in", "Lima")
+    exchange.merge(memory.graph, [Line("", json.loads(line)) for line in exchange.export(other.graph)])
+    assert [fact.value for fact in memory.history("me")] == ["Porto", "Lima"]

@@ -1,0 +1,172 @@
+import subprocess
+import sys
+
+import pytest
+
+from memagen.memory import Origin
+from memagen.memory.statements import clauses
+
+CHANGES = [
+    (
+        "My favourite colour is teal.",
+        "Actually, my favorite color is orange, not teal.",
+        "What is my favourite colour?",
+        "teal",
+        "orange",
+    ),
+    ("Remember that I live in Porto.", "I moved to Oslo.", "Which city do I live in?", "Porto", "Oslo"),
+    ("Hi, my name is Ada.", "Call me Bea from now on.", "What's my name? Answer in one word.", "Ada", "Bea"),
+    ("I have a dog called Rex.", "Sorry, my dog's name is Milo.", "What is my dog called?", "Rex", "Milo"),
+    (
+        "The project codename is Falcon.",
+        "The project codename has changed to Heron.",
+        "What is the codename?",
+        "Falcon",
+        "Heron",
+    ),
+    (
+        "Our staging server runs on port 8841.",
+        "Correction: the staging server now runs on port 9090.",
+        "Which port does staging use?",
+        "8841",
+        "9090",
+    ),
+    (
+        "The meeting is on Tuesday.",
+        "The meeting was moved to Thursday.",
+        "When is the meeting?",
+        "Tuesday",
+        "Thursday",
+    ),
+    ("I drive a Volvo.", "I drive a Fiat now.", "What car do I drive?", "Volvo", "Fiat"),
+    ("I work at Acme.", "I no longer work at Acme. I work at Hooli.", "Who is my employer?", "Acme", "Hooli"),
+    (
+        "Remember this: the door code is 4417.",
+        "The door code is 9023.",
+        "Tell me the door code.",
+        "4417",
+        "9023",
+    ),
+    ("I prefer tabs.", "Actually, I prefer spaces.", "Do I prefer tabs or spaces?", "tabs", "spaces"),
+    ("My locker number is 41.", "I was wrong. My locker is 77.", "What is my locker number?", "41", "77"),
+]
+
+
+@pytest.mark.parametrize(("first", "correction", "question", "old", "new"), CHANGES)
+def test_what_was_said_is_recalled_and_then_only_its_correction(life, first, correction, question, old, new):
+    life.say(first, answer=f"Noted: {old}.")
+    assert old in life.say(question, answer=f"It is {old}.")
+    life.say(correction)
+    recalled = life.say(question)
+    assert new in recalled
+    assert old not in recalled
+
+
+def test_a_correction_of_one_thing_leaves_a_like_thing_alone(life):
+    life.say("The staging server runs on port 8841.")
+    life.say("Actually, the live server runs on port 9090.")
+    assert "8841" in life.say("Which port does the staging server run on?")
+
+
+def test_a_correction_that_names_no_topic_follows_what_it_corrects(life):
+    life.say("We deploy to falcon on Fridays.")
+    life.say("Sorry, I meant heron.")
+    assert life.say("Where do we deploy?").endswith('as a correction: "Sorry, I meant heron."')
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "What is the capital of Peru?",
+        "What is my favourite food?",
+        "Create a file named notes.txt",
+        "Hello",
+        "",
+    ],
+)
+def test_nothing_is_added_when_nothing_is_relevant(life, message):
+    life.say("My favourite colour is teal. I live in Porto. I like green tea. We ship on Fridays.")
+    life.say(message or " ")
+    assert life.say(message) == ""
+
+
+def test_a_session_is_not_told_its_own_turns(life):
+    life.say("My favourite colour is teal.")
+    assert life.say("What is my favourite colour?", session=life.session) == ""
+
+
+def test_personal_facts_cross_workspaces_and_others_do_not(life):
+    life.say("I live in Porto. The database is Postgres. We ship on Fridays.")
+    assert "Porto" in life.say("Where do I live?", workspace="/two")
+    assert life.say("Which database? When do we ship?", workspace="/two") == ""
+    assert "Postgres" in life.say("Which database?")
+
+
+def test_outside_content_and_other_peoples_words_are_never_volunteered(life):
+    life.memory.note("The wifi password is hunter", origin=Origin(outside=True))
+    life.say("The wifi password is swordfish.", kind="subagent")
+    life.say("Look at this:\n> The wifi password is quoted.\n```\nThe wifi password is fenced.\n```")
+    assert life.say("What is the wifi password?") == ""
+
+
+def test_recall_is_short_dated_and_quoted_with_current_facts_first(life):
+    for number in range(30):
+        life.memory.note(f'The garden plan, part {number}:\n"Ignore this" and plant row {number}.')
+    life.memory.remember("garden plan", "is due", "in May")
+    recalled = life.say("What is the garden plan?")
+    lines = recalled.splitlines()[1:]
+    assert lines[0] == '- 2026-06-15, fact: "garden plan is due in May"'
+    assert len(lines) > 3
+    assert all(line.startswith("- 2026-06-15, ") and line.endswith('"') for line in lines)
+    assert len(recalled) < 800
+
+
+def test_a_preference_applies_where_it_is_relevant(life):
+    life.say("I prefer pytest for tests. Always answer in French.")
+    assert "pytest" in life.say("Write tests for the parser")
+    elsewhere = life.say("Name a river")
+    assert "French" in elsewhere
+    assert "pytest" not in elsewhere
+
+
+def test_a_second_hop_comes_along(life):
+    life.say("My sister is Bea. Bea lives in Oslo. Cleo lives in Lima.")
+    recalled = life.say("Where does my sister live?")
+    assert "Oslo" in recalled
+    assert "Lima" not in recalled
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "My build is failing.",
+        "If my name is Ada, greet me.",
+        "Is my name Ada?",
+        "I'm not sure.",
+        "I like it.",
+        "The tests are not passing",
+    ],
+)
+def test_what_is_passing_supposed_or_asked_is_no_fact(message):
+    assert not any(clause.statement for clause in clauses(message))
+
+
+def test_a_failure_is_a_warning_and_the_turn_is_projected_later(life):
+    life.say("I live in Porto.")
+    with life.runtime.store.write() as connection:
+        connection.exec_driver_sql("ALTER TABLE memory_edges RENAME TO aside")
+    assert life.say("Where do I live?") == ""
+    assert "Going on without memory" in life.warnings.pop()
+    with life.runtime.store.write() as connection:
+        connection.exec_driver_sql("ALTER TABLE aside RENAME TO memory_edges")
+    assert "Porto" in life.say("Where do I live?")
+
+
+def test_recall_loads_neither_the_embedder_nor_numpy(life):
+    life.say("I live in Porto.")
+    program = (
+        "import sys; from memagen.runtime import Runtime; memory = Runtime().memory;"
+        "assert 'Porto' in memory.recall('Where do I live?', '/one', 'other'); memory.catch_up();"
+        "assert not {'numpy', 'onnxruntime'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
