@@ -49,6 +49,6 @@ async def test_memory_works_alike_on_postgresql(life, embedder, devices):
     memory.forget("t1", memory.facts("me")[0].id)
     assert memory.containing("Oslo") == memory.containing("red car") == []
     other = devices()
-    other.remember("me", "lives in", "Lima")
+    other.remember("me", "lives in", "Lima", at=life.clock())
     exchange.merge(memory.graph, [Line("", json.loads(line)) for line in exchange.export(other.graph)])
     assert [fact.value for fact in memory.history("me")] == ["Porto", "Lima"]

@@ -8,6 +8,34 @@ from memagen.memory.statements import clauses
 
 CHANGES = [
     (
+        "The secret codeword is Pelican.",
+        "The codeword has changed. It is now Walrus.",
+        "What is the codeword?",
+        "Pelican",
+        "Walrus",
+    ),
+    (
+        "Note that the wifi password is tiger42",
+        "no wait, it's lion77",
+        "what's the wifi password",
+        "tiger42",
+        "lion77",
+    ),
+    (
+        "I'm allergic to peanuts.",
+        "I'm not allergic to peanuts, I'm allergic to eggs.",
+        "What am I allergic to?",
+        "peanuts",
+        "eggs",
+    ),
+    (
+        "I live in Porto.",
+        "I don't live in Porto anymore, I moved to Braga last week.",
+        "Where do I live?",
+        "Porto",
+        "Braga",
+    ),
+    (
         "My favourite colour is teal.",
         "Actually, my favorite color is orange, not teal.",
         "What is my favourite colour?",
@@ -62,6 +90,19 @@ def test_what_was_said_is_recalled_and_then_only_its_correction(life, first, cor
     assert old not in recalled
 
 
+def test_a_correction_of_something_else_ends_no_fact(life):
+    life.say("The wifi password is tiger42.")
+    life.say("Which test fails?")
+    life.say("No, it's test_parse.", session=life.session)
+    assert "tiger42" in life.say("What is the wifi password?")
+
+
+def test_different_things_said_of_one_subject_all_hold(life):
+    for text in ("The project is Heron.", "The project is written in Rust.", "The project is due Friday."):
+        life.say(text)
+    assert [fact.value for fact in life.memory.facts("project")] == ["Heron", "Rust", "Friday"]
+
+
 def test_a_correction_of_one_thing_leaves_a_like_thing_alone(life):
     life.say("The staging server runs on port 8841.")
     life.say("Actually, the live server runs on port 9090.")
@@ -71,7 +112,7 @@ def test_a_correction_of_one_thing_leaves_a_like_thing_alone(life):
 def test_a_correction_that_names_no_topic_follows_what_it_corrects(life):
     life.say("We deploy to falcon on Fridays.")
     life.say("Sorry, I meant heron.")
-    assert life.say("Where do we deploy?").endswith('as a correction: "Sorry, I meant heron."')
+    assert life.say("Where do we deploy?").endswith('as a correction: "I meant heron."')
 
 
 @pytest.mark.parametrize(
@@ -140,7 +181,8 @@ def test_a_second_hop_comes_along(life):
     "message",
     [
         "My build is failing.",
-        "If my name is Ada, greet me.",
+        "If it rains, my plan is Porto.",
+        "Translate this: my name is Ada.",
         "Is my name Ada?",
         "I'm not sure.",
         "I like it.",

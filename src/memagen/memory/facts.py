@@ -7,7 +7,6 @@ from typing import Literal, TypeAlias
 from memagen.core.errors import UsageError
 from memagen.memory.graph import Graph
 from memagen.memory.nodes import STATED, USER, Draft, Edge, Link, Node, Origin, fold, fold_relation, storable
-from memagen.search.words import words
 from memagen.store.tables.memory import nodes
 
 ALIAS = "is also called"
@@ -60,22 +59,6 @@ class Facts:
     def placed(self, origin: Origin, subject: str, relation: str) -> Origin:
         shared = fold(subject) == USER or any(not fact.workspace for fact in self._about(subject, relation))
         return replace(origin, workspace="") if shared else origin
-
-    def corrected(self, statement: Statement) -> Statement:
-        """A correction may be worded more briefly: "locker" for "locker number", or "is" for "is on"."""
-
-        def topic(relation: str) -> set[str]:
-            return set(words(relation)) - set(words("number name address date time"))
-
-        known = {fact.data["relation"] for fact in self._about(statement.subject) if fact.kind == "fact"}
-        kin = {fold_relation(each): each for each in known if topic(each) == topic(statement.relation)}
-        if (
-            len(kin) == 1
-            and (topic(statement.relation) or statement.relation == "is")
-            and statement.mode == "replaces"
-        ):
-            return replace(statement, relation=kin.popitem()[1])
-        return statement
 
     def drafts(self, fact: Node, links: list[Link]) -> list[Draft]:
         """A fact in its slot, with the entities that it joins."""

@@ -10,11 +10,10 @@ from typing import Any
 from sqlalchemy import func, select
 
 from memagen.core.events import CallFinished, ModelSaid, TurnEnded, UserSaid
-from memagen.memory.facts import Facts
 from memagen.memory.graph import Graph
+from memagen.memory.learning import learn
 from memagen.memory.nodes import ASSISTANT, USER, Draft, Edge, Link, Node, Origin
-from memagen.memory.statements import Clause, clauses
-from memagen.search.words import words
+from memagen.memory.statements import clauses
 from memagen.store.sessions import Entry, EventLog
 from memagen.store.tables.memory import nodes
 from memagen.store.tables.sessions import events, sessions
@@ -23,7 +22,6 @@ _BATCH = 100
 _LONGEST = 4000
 _TARGETS = ("path", "command", "url", "query", "name")
 """The arguments that say what a call was about. The others may hold whole files."""
-_CORRECTION_SECONDS = 86_400
 
 
 class Projection:
@@ -78,9 +76,9 @@ class _SessionWriter:
     latest: dict[str, str]
     """The key of the last node in each thread."""
 
-    def flush(self) -> list[Node]:
+    def flush(self) -> None:
         drafts, self.drafts = self.drafts, []
-        return self.graph.add(drafts)
+        self.graph.add(drafts)
 
     def node(self, entry: Entry, kind: str, text: str, **values: Any) -> Node:
         key = self.graph.key(kind, entry.session, entry.id)
@@ -100,19 +98,10 @@ class _SessionWriter:
     def person_said(self, entry: Entry, text: str) -> None:
         turn = self.chain(entry, "turn", text, speaker=USER, outside=False)
         told = clauses(text)
-        if not any(clause.statement or clause.corrects for clause in told):
-            return
-        self.flush()
-        facts = Facts(self.graph)
-        for clause in told:
-            if clause.statement:
-                statement = facts.corrected(clause.statement) if clause.corrects else clause.statement
-                own = Origin(self.origin.workspace, entry.session, entry.id)
-                origin = facts.placed(own, statement.subject, statement.relation)
-                notes = {"quoted": True, "cues": clause.cues, "corrects": clause.corrects}
-                facts.state(statement, entry.time, origin, [turn.key], **notes)
-            elif clause.corrects:
-                self._link_correction(turn, clause)
+        if any(clause.statement or clause.corrects for clause in told):
+            self.flush()
+            for stored in self.graph.by_keys([turn.key]):
+                learn(self.graph, stored, told)
 
     def called(self, entry: Entry, call: CallFinished, keep_result: bool) -> None:
         if call.outside:
@@ -142,13 +131,3 @@ class _SessionWriter:
             node = self.node(entry, "task", f"{asked.text[:300]} ({outcome})", status=ending.ending)
             for task in graph.add([(node, [Link("derives_from", asked.key)])]):
                 graph.link([Edge(call.id, "part_of", task.id) for call in calls], entry.session)
-
-    def _link_correction(self, turn: Node, clause: Clause) -> None:
-        """A correction too short to name its topic is about the last thing that the person told."""
-        if len(words(clause.text)) > 5:
-            return
-        recent = (nodes.c.kind == "turn", nodes.c.speaker == USER, nodes.c.workspace == turn.workspace)
-        latest = self.graph.find(*recent, limit=6, newest=True)
-        earlier = next((node for node in latest[1:] if clauses(node.text)), None)
-        if earlier and latest[0].key == turn.key and turn.time - earlier.time < _CORRECTION_SECONDS:
-            self.graph.link([Edge(latest[0].id, "corrects", earlier.id)], turn.session)

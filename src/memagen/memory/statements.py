@@ -1,6 +1,7 @@
 """Reads what a person states in a message, by rule and in English. What no rule reads is still recalled."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,19 +13,19 @@ _LONGEST_MESSAGE = 4000
 _LONGEST_CLAUSE = 400
 
 _OPENING = (
-    r"(?:(?:(?:hi|hello|hey|ok|okay|oh|so|well|also|and|but|no(?=[,.!])|nope|wait|oops|sorry|actually|now|fyi"
-    r"|correction|update(?=:)|btw|by the way|for the record|for (?:future )?reference|just so you know|please"
+    r"(?:(?:(?:hi|hello|hey|ok|okay|oh|so|also|and|but|no(?![ ]\w)|no wait|wait|oops|sorry|actually|now|fyi"
+    r"|correction|update(?! )|btw|by the way|for the record|for (?:future )?reference|just so you know|please"
     r"|from now on|these days|scratch that|i was wrong|i made a mistake|i changed my mind)\b"
     r"|(?:remember|note|keep in mind|don't forget)(?: this| that| for later)*\b)[\s,:;!.—–-]*)*"
 )
 _CLOSING = (
     r"(?:(?:, not | (?:and|but|-|—) not | \(not |,? instead of |,? rather than |, (?:please |so )?remember).*"
-    r"|,? (?:now|these days|from now on|instead|any ?more|actually|by the way))*[\s.!]*$"
+    r"|,? (?:now|these days|from now on|instead|any ?more|actually|by the way|recently|last \w+))*[\s.!]*$"
 )
 _CORRECTS = (
     r"\b(?:actually|correction|i meant?|no longer|any ?more|instead|changed|moved|renamed|switched|mistake"
     r"|rescheduled|(?:is|are|it's) now|was wrong|scratch that)\b"
-    r"|^(?:no,|sorry|oops|wait|update:)|, not |\bnow\W*$"
+    r"|^(?:no(?:,| wait|$)|sorry|oops|wait|update(?! ))|, not |\bnow\W*$"
 )
 _ASKS = (
     r"(?:what|when|where|which|who|why|how|is|are|am|do|does|did|can|could|would|will|should|add|answer|build"
@@ -32,10 +33,12 @@ _ASKS = (
     r"|help|implement|install|let's|list|look|make|open|print|read|refactor|remind|remove|rename|reply|run"
     r"|respond|say|search|send|show|suggest|summari[sz]e|tell|thanks?|translate|try|write|just|acknowledge)\b"
 )
+_SENTENCE_END = r"(?<=[.!?;])\s+|\n+|(?<=[。！？])"
 _JOINT = (
-    r"(?<=[.!?;])\s+|\n+|(?<=[。！？])|,? (?:and|but) (?=(?:I|my|our)\b)"
+    r"(?:,? and|,? but|, so|[,:]| [-–—]) (?=(?:I|[Mm]y|[Oo]ur|[Ii]t(?:'s| is))\b)"
     r"|, (?:so )?(?=(?:what|where|how|can|could)\b)"
 )
+_SUPPOSES = r"(?i)\b(?:if|when|unless|suppose|imagine|pretend|translate|rewrite|says?|said|wrote)\b.*?[,:]"
 _PASSING = (
     r"(?-i:not|no|too|so|very|really|still|just|that|to|[a-z]{2,}ing|broken|down|slow|fast|ill|sick|tired|sure"
     r"|fine|good|great|bad|wrong|right|ready|done|here|back|sorry|late|busy|empty|full|confused|stuck|new)"
@@ -47,7 +50,10 @@ _BECAME = (
 )
 _THING = r"(?P<thing>[\w'-]+(?: [\w'-]+){0,4}?)"
 _VALUE = r"(?P<value>\S.*)"
-_IS = rf"{_BECAME} (?:called |named |(?P<place>in|on|at|from) )?+(?!{_PASSING}){_VALUE}"
+# What a thing is in, written in or due are different questions, whose answers do not compete.
+_PLACE = r"(?P<place>(?-i:(?:[a-z]+(?<!ing) )??(?:in|on|at|from|by|for|with|of)|[a-z]+(?<!ing) to|due))"
+_IS = rf"{_BECAME} (?!{_PASSING})(?:called |named |{_PLACE} )?+{_VALUE}"
+_NEW_VALUE = rf"(?:it(?:'s| is)(?: now| actually)*+|I meant) (?!{_PASSING})(?P<value>\S+(?: \S+){{0,2}})"
 _I = r"I(?:'ve| have)?(?: (?:now|just|currently|recently|actually|really|also|still|usually|always))*"
 _I_AM = r"I(?:'m| am)(?: now| actually)*+"
 _I_STOPPED = r"I (?:no longer|don't|do not)"
@@ -83,6 +89,7 @@ _RULES = (
     _Rule(rf"(?:{_I} (?:like|love|enjoy|hate|dislike)|{_I_STOPPED} like) {_VALUE}", "on", kind="preference"),
     _Rule(rf"(?:always|never) {_VALUE}", "rule on", kind="preference"),
     _Rule(rf"{_I} (?:changed|switched) my {_THING} to {_VALUE}", "{thing}"),
+    _Rule(rf"(?:I|we) (?:changed|renamed|moved) (?:the|our) {_THING} to {_VALUE}", "is", subject="{thing}"),
     _Rule(rf"my (?:new |current )?{_THING} {_IS}", "{thing} {place}"),
     _Rule(rf"{_WHO}(?: now| has)? (?:lives in|moved to) {_VALUE}", "lives in", _HOME, subject="{who}"),
     _Rule(rf"{_WHO}(?: now)? works (?:at|for) {_VALUE}", "works at", _JOB, subject="{who}"),
@@ -99,26 +106,33 @@ class Clause:
     corrects: bool
     statement: Statement | None = None
     cues: str = ""
+    new_value: str = ""
+    """Of a correction that does not say what it corrects, as "No, it's Thursday" does not."""
 
 
 def clauses(message: str) -> list[Clause]:
-    """Code and quoted lines are left out, as they are not the person's own words."""
-    prose = re.sub(r"(?ms)```.*?(?:```|\Z)|^\s*>[^\n]*", "", storable(message[:_LONGEST_MESSAGE])).replace(
-        "’", "'"
-    )
-    found = []
-    announced = False
-    for part in map(str.strip, re.split(_JOINT, prose)):
+    """All that follows a word of correction is part of that correction."""
+    found, corrects = [], False
+    for part in _parts(message):
         bare = re.sub(f"(?i)^{_OPENING}", "", part)
-        corrects = announced or bool(re.search(f"(?i){_CORRECTS}", part))
-        announced = corrects and not bare  # "Correction." speaks of the sentence after it.
+        corrects = corrects or bool(re.search(f"(?i){_CORRECTS}", part))
         if not words(bare) or part.endswith(("?", "？")) or len(part) > _LONGEST_CLAUSE:
             continue
-        if clause := _read(re.sub(f"(?i){_CLOSING}", "", bare, count=1), corrects):
+        core = re.sub(f"(?i){_CLOSING}", "", bare, count=1)
+        if clause := _read(core, corrects):
             found.append(clause)
         elif not re.match(f"(?i){_ASKS}", bare):
-            found.append(Clause(part, corrects))
+            value = re.fullmatch(f"(?i){_NEW_VALUE}", core) if corrects else None
+            found.append(Clause(part, corrects, new_value=value["value"] if value else ""))
     return found
+
+
+def _parts(message: str) -> Iterator[str]:
+    """Code and quoted lines are left out, as they are not the person's own words."""
+    prose = re.sub(r"(?ms)```.*?(?:```|\Z)|^ *>[^\n]*", "", storable(message[:_LONGEST_MESSAGE]))
+    for sentence in re.split(_SENTENCE_END, prose.replace("’", "'")):
+        whole = len(sentence) > _LONGEST_CLAUSE or re.search(_SUPPOSES, sentence)
+        yield from map(str.strip, [sentence] if whole else re.split(_JOINT, sentence))
 
 
 def _read(text: str, corrects: bool) -> Clause | None:
