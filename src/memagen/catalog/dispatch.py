@@ -25,6 +25,7 @@ from memagen.safety.undo import Undo
 from memagen.store.sessions import EventLog
 
 _INTERRUPTED = ToolResult("The call was interrupted. It may have done part of its work.", failed=True)
+_NOT_RUN = ToolResult("The call was interrupted before it ran.", failed=True)
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Dispatcher:
 
         only_reads = all(need.read_only for need in attempt.needs)
         record = replace(record, origin=attempt.origin, effect="read" if only_reads else attempt.effect)
+        verdict = None
         try:
             verdict = await self.gate.admit(attempt, context.caller)
             if isinstance(verdict, Denial):
@@ -74,7 +76,7 @@ class Dispatcher:
             context.emit(CallStarted(call.id, entry.name, shown, record.parent))
             result = await self._run(repaired, verdict, replace(context, lease=verdict))
         except asyncio.CancelledError:
-            self._record(record, _INTERRUPTED, "error", context)
+            self._record(record, _INTERRUPTED if verdict else _NOT_RUN, "error", context)
             raise
         return self._record(record, result, "error" if result.failed else "ok", context)
 

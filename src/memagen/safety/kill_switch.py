@@ -12,13 +12,14 @@ from memagen.core.errors import RefusedError
 from memagen.core.home import is_on
 from memagen.safety.audit import Audit
 from memagen.store.database import Store, StoreError
+from memagen.store.prepared import Prepared
 from memagen.store.tables.toggles import stops
 
 Result = TypeVar("Result")
 
 _VARIABLE = "MEMAGEN_STOP"
 _POLL_SECONDS = 0.2
-_STOPPED_BY = select(stops.c.actor)
+_STOPPED_BY = Prepared(select(stops.c.actor))
 
 
 class Stopped(RefusedError):
@@ -87,4 +88,4 @@ class KillSwitch:
 
     def _stopped_in_store(self) -> bool:
         with self._store.read() as connection:
-            return connection.execute(_STOPPED_BY).first() is not None
+            return bool(_STOPPED_BY.run(connection))

@@ -16,13 +16,14 @@ from memagen.safety.calls import Lease
 from memagen.safety.key_shapes import known_prefix
 from memagen.safety.keys import Keys
 from memagen.store.database import Store
+from memagen.store.prepared import Prepared
 from memagen.store.tables.vault import vault
 
 NAME = r"[A-Za-z0-9_][A-Za-z0-9_.:/@-]{0,99}"
 LONGEST_VALUE = 65_536
 _HIDDEN_AT_LEAST = 16
 _PLACEHOLDER = re.compile(r"\{\{\s*secret:\s*(" + NAME + r")\s*\}\}")
-_IDS = select(vault.c.id)
+_IDS = Prepared(select(vault.c.id))
 _NAMED = select(vault).where(vault.c.name == bindparam("name"))
 
 
@@ -88,7 +89,7 @@ class Vault:
     def version(self) -> frozenset[int]:
         """A cheap value that changes whenever an entry does, and is empty when the vault is."""
         with self._store.read() as connection:
-            return frozenset(row[0] for row in connection.execute(_IDS).all())
+            return frozenset(row[0] for row in _IDS.run(connection))
 
     def rotate(self, new_key: str = "", *, actor: str = "owner") -> None:
         """Encrypts every entry under new keys. A crash leaves all under the old, or all under the new."""

@@ -16,12 +16,13 @@ from memagen.core.errors import UsageError
 from memagen.core.events import CallFinished, Logged, Redacted
 from memagen.core.seams import Clock
 from memagen.store.database import Store
+from memagen.store.prepared import Prepared
 from memagen.store.tables.sessions import events, sessions
 
 SessionKind: TypeAlias = Literal["conversation", "subagent", "direct", "gateway", "background"]
 
 _TYPES: dict[str, type[Logged]] = {kind.__name__: kind for kind in get_args(Logged)}
-_APPEND = insert(events)
+_APPEND = Prepared(insert(events), ("session", "time", "type", "ref", "tool", "data"))
 _TOMBSTONE = {"type": Redacted.__name__, "ref": None, "tool": None, "data": "{}"}
 
 
@@ -69,7 +70,7 @@ class EventLog:
             "data": json.dumps(event, default=vars, separators=(",", ":")),
         }
         with self._store.write() as connection:
-            connection.execute(_APPEND, row)
+            _APPEND.run(connection, row)
 
     def entries(self, session: str, after: int = 0) -> list[Entry]:
         return self._entries(select(events).where(events.c.session == session, events.c.id > after))

@@ -15,6 +15,7 @@ from memagen.safety.audit.head import START, Head, Link
 from memagen.safety.audit.records import Record, Walk, with_outcomes
 from memagen.safety.audit.verification import Fault, Inspection, Verdict, sign
 from memagen.store.database import Store
+from memagen.store.prepared import Prepared
 from memagen.store.tables.audit import audit
 
 if TYPE_CHECKING:
@@ -25,8 +26,8 @@ FEWEST_DAYS_KEPT = 30
 _LONGEST_TEXT = 2000
 _BATCH = 2000
 _COLUMNS = tuple(audit.c.keys())
-_APPEND = insert(audit)
-_LAST = select(audit.c.seq, audit.c.mac).where(audit.c.seq == select(func.max(audit.c.seq)).scalar_subquery())
+_APPEND = Prepared(insert(audit), _COLUMNS)
+_LAST = Prepared(select(audit.c.seq, audit.c.mac).order_by(audit.c.seq.desc()).limit(1))
 
 
 class Audit:
@@ -187,7 +188,7 @@ class Audit:
         row = (seq, float(self._clock()), *columns)
         mac = sign(key, previous.mac, row)
         with self._store.read() as connection:
-            connection.execute(_APPEND, dict(zip(_COLUMNS, (*row, mac), strict=True)))
+            _APPEND.run(connection, dict(zip(_COLUMNS, (*row, mac), strict=True)))
         return Link(seq, mac)
 
     def _checkpoint(self, key: bytes, link: Link) -> None:
@@ -196,7 +197,7 @@ class Audit:
 
     def _tail(self) -> Link:
         with self._store.read() as connection:
-            return Link(*(connection.execute(_LAST).first() or START))
+            return Link(*next(iter(_LAST.run(connection)), START))
 
     def _start(self) -> Link:
         """The link before the oldest row. The row that states it is verified with all the others."""
