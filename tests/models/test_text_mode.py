@@ -148,3 +148,15 @@ async def test_a_value_of_the_wrong_type_is_left_for_the_dispatcher(speaking, se
     wait = ToolSpec("wait", "", {"type": "object", "properties": {"seconds": {"type": "integer"}}})
     server.says(chat('<tool_call>{"name": "wait", "arguments": {"seconds": "a while"}}</tool_call>'))
     assert calls_of(await ask(await speaking(), tools=[wait])) == [("wait", {"seconds": "a while"})]
+
+
+async def test_a_verbatim_reply_keeps_its_markup(speaking, server):
+    server.says(chat(WRITTEN))
+    events = await ask(await speaking(), tools=(), verbatim=True)
+    assert (text_of(events), calls_of(events)) == (WRITTEN, [])
+
+
+async def test_a_forced_call_is_demanded_in_words(speaking, server):
+    server.says(chat(WRITTEN))
+    await ask(await speaking(config='[models."p/m"]\ntools = "text"'), must_call=True)
+    assert "must call a tool" in server.last["messages"][0]["content"] and "tool_choice" not in server.last

@@ -15,6 +15,7 @@ class Request:
 
     From one step to the next, the messages and specs that did not change are the same objects.
     `options` are further Chat Completions fields, such as `top_p`. Other protocols send those that they have.
+    A `verbatim` reply's text is passed on unparsed, for a client that reads markup of its own.
     """
 
     system: str
@@ -25,6 +26,7 @@ class Request:
     temperature: float | None = None
     max_output_tokens: int | None = None
     must_call: bool = False
+    verbatim: bool = False
     options: JsonObject = field(default_factory=dict)
 
 

@@ -38,7 +38,9 @@ class Reply:
 
     def feed(self, delta: TextDelta | ReasoningDelta) -> Iterator[ReplyEvent]:
         self.length += len(delta.text)
-        if isinstance(delta, TextDelta):
+        if self._request.verbatim:
+            yield delta
+        elif isinstance(delta, TextDelta):
             yield from self._shown(self._parser.feed(delta.text))
         else:
             self._thoughts.append(delta.text)

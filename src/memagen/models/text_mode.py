@@ -22,12 +22,13 @@ When you have what you need, or need no tool, answer in plain words."""
 _SAMPLES: dict[str, Any] = {"integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
 
 
-def describe(tools: Sequence[ToolSpec]) -> str:
+def describe(tools: Sequence[ToolSpec], must_call: bool) -> str:
     lines = (
         _json({"name": tool.name, "description": tool.description, "parameters": tool.parameters})
         for tool in tools
     )
-    return _INSTRUCTIONS.format(tools="\n".join(lines))
+    demand = "\nYou must call a tool in this reply." if must_call else ""
+    return _INSTRUCTIONS.format(tools="\n".join(lines)) + demand
 
 
 def worked_exchange(tools: Sequence[ToolSpec]) -> list[Turn]:
