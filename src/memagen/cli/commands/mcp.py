@@ -1,7 +1,6 @@
 """`memagen mcp`: connect MCP servers, and decide how far to trust them."""
 
 import re
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,15 +8,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memagen.cli.checks import Check
+from memagen.cli.mcp_dialogue import describe, has_terminal, settle_trust, tell_secrets
+from memagen.cli.mcp_serve import serve
 from memagen.cli.opening import open_runtime, run_async
-from memagen.cli.output import json_option, notice, one_line, say, say_json, say_rows
+from memagen.cli.output import json_option, notice, say, say_json, say_rows
 from memagen.core.errors import UsageError
 
 if TYPE_CHECKING:
     from memagen.runtime import Runtime
-    from memagen.tools.mcp.servers import Servers, Status, Trust
+    from memagen.tools.mcp.servers import Servers, Trust
 
 _LEVELS = click.Choice(["ask", "read-only", "all"])
+_PRODUCTS = ("claude-desktop", "claude-code", "cursor", "vscode", "codex", "gemini", "goose", "opencode")
 _SECONDS = click.FloatRange(min=0, min_open=True)
 _trust_option = click.option("--trust", type=_LEVELS, help="What runs unasked. Without it, you are asked.")
 _replace_option = click.option("--replace", is_flag=True, help="Replace another server of the same name.")
@@ -72,14 +74,85 @@ def add(
         definition = Definition(name, "stdio", program, variables, cwd, str(Path.cwd()), **given)
     runtime, servers = _open()
     was_unheard = name not in {each.name for each in servers.all() if each.tools}
-    added = servers.add(definition, replace=replace)
-    _tell_secrets(added.secrets)
+    added = servers.add(definition, replacing=replace)
+    tell_secrets(added.secrets)
     (status,) = run_async(runtime, servers.refresh([name]))
-    _report(status)
-    _settle_trust(servers, status, trust, ask=added.is_new or was_unheard)
+    notice(describe(status))
+    settle_trust(servers, status, trust, ask=added.is_new or was_unheard)
     if as_json:
         say_json(status)
     return int(status.status == "failed")
+
+
+@command.command("import")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--from", "product", type=click.Choice(_PRODUCTS), help="Whose file it is, if that is misjudged."
+)
+@click.option("--no-start", is_flag=True, help="Start nothing now. `mcp refresh` learns the tools later.")
+@_trust_option
+@_replace_option
+@json_option
+def import_file(
+    file: Path, product: str | None, no_start: bool, trust: "Trust | None", replace: bool, as_json: bool
+) -> None:
+    """Add the servers in another MCP client's configuration file, and start each once."""
+    from memagen.tools.mcp.importing import read_servers
+
+    found = read_servers(file, product)
+    runtime, servers = _open()
+    added = {}
+    for definition in found.definitions:
+        try:
+            added[definition.name] = servers.add(definition, replacing=replace)
+        except UsageError as error:
+            found.skipped.append((definition.name, str(error)))
+            continue
+        if unset := [name for name, default in definition.unset(runtime.environ).items() if not default]:
+            found.notes.append((definition.name, f"Not set in the environment: {', '.join(unset)}."))
+    secrets = [entry for each in added.values() for entry in each.secrets]
+    if not as_json:
+        say(f"Imported from this {found.product} file: {', '.join(added) or 'nothing'}")
+    tell_secrets(secrets)
+    for name, reason in found.skipped:
+        notice(f"Skipped {name}: {reason}")
+    for name, note in found.notes:
+        notice(f"{name}: {note}")
+    names = list(added)
+    statuses = list(map(servers.status, names)) if no_start else run_async(runtime, servers.refresh(names))
+    for status in statuses:
+        notice(describe(status))
+        settle_trust(servers, status, trust, ask=added[status.name].is_new)
+    if as_json:
+        skipped = [{"name": name, "reason": reason} for name, reason in found.skipped]
+        notes = [{"name": name, "note": note} for name, note in found.notes]
+        say_json({"imported": statuses, "skipped": skipped, "notes": notes, "secrets": secrets})
+
+
+@command.command()
+@click.argument("name")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Where the browser comes back to.")
+@click.option("--no-browser", is_flag=True, help="Only print the address to open.")
+@_trust_option
+def login(name: str, port: int, no_browser: bool, trust: "Trust | None") -> None:
+    """Sign in to a remote server. Its tokens go into the vault."""
+    import threading
+    import webbrowser
+
+    from memagen.tools.mcp.login import log_in
+
+    def show(url: str) -> None:
+        notice(f"To sign in, open this address:\n{url}")
+        if not no_browser:  # Opening may not return until the browser is closed.
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+    runtime, servers = _open()
+    had_tools = servers.status(name).tools
+    signed_in = run_async(runtime, log_in(runtime, name, show, port))
+    say(f"Signed in to {name}." if signed_in else f"{name} asked for no sign-in.")
+    status = servers.status(name)
+    notice(describe(status))
+    settle_trust(servers, status, trust, ask=not had_tools)
 
 
 @command.command("list")
@@ -91,7 +164,7 @@ def list_servers(as_json: bool) -> None:
     say_rows(list(map(vars, statuses)), columns, as_json, "No servers. Add one with `memagen mcp add`.")
     for status in statuses:
         if status.status != "ok":
-            notice(_describe(status))
+            notice(describe(status))
 
 
 @command.command()
@@ -114,7 +187,7 @@ def refresh(names: Sequence[str], as_json: bool) -> int:
     runtime, servers = _open()
     statuses = run_async(runtime, servers.refresh(names or [each.name for each in servers.all()]))
     for status in statuses:
-        _report(status)
+        notice(describe(status))
     if as_json:
         say_json(statuses)
     return int(any(status.problem for status in statuses))
@@ -126,7 +199,17 @@ def refresh(names: Sequence[str], as_json: bool) -> int:
 def set_trust(name: str, level: "Trust") -> None:
     """Say which of a server's tools run unasked. This replaces its grants."""
     servers = _open()[1]
-    _settle_trust(servers, servers.status(name), level, ask=False)
+    settle_trust(servers, servers.status(name), level, ask=False)
+
+
+@command.command()
+@click.argument("name")
+@click.argument("seconds", type=_SECONDS)
+@click.option("--start", is_flag=True, help="Set how long it may take to start instead.")
+def timeout(name: str, seconds: float, start: bool) -> None:
+    """Set how long a call to a server may be silent."""
+    _open()[1].set_deadline(name, seconds, start=start)
+    say(f"{name} has {seconds:g} s to {'start' if start else 'answer'}.")
 
 
 @command.command()
@@ -143,7 +226,7 @@ def review(names: Sequence[str], digests: Sequence[str], as_json: bool) -> None:
     for change in changes:
         if not as_json:
             say(f"{change.tool} of {change.server} has changed:\n{change.difference}")
-        asks = not (digests or as_json) and _has_terminal()
+        asks = not (digests or as_json) and has_terminal()
         if change.digest in digests or (asks and click.confirm("Accept this change?", err=True)):
             servers.accept(change.server, change.tool, change.digest)
             notice(f"{change.tool} can be called again.")
@@ -156,12 +239,13 @@ def review(names: Sequence[str], digests: Sequence[str], as_json: bool) -> None:
         notice("No tool is quarantined.")
 
 
+command.add_command(serve)
+
+
 def checks(runtime: "Runtime") -> list[Check]:
     from memagen.tools.mcp.servers import Servers
 
-    return [
-        Check(f"mcp {each.name}", each.status == "ok", _describe(each)) for each in Servers(runtime).all()
-    ]
+    return [Check(f"mcp {each.name}", each.status == "ok", describe(each)) for each in Servers(runtime).all()]
 
 
 def _open() -> tuple["Runtime", "Servers"]:
@@ -177,56 +261,3 @@ def _pairs(texts: Sequence[str], separator: str, usage: str) -> dict[str, str]:
     if any(len(pair) != 2 for pair in pairs):
         raise UsageError(usage)
     return dict(pairs)
-
-
-def _tell_secrets(entries: Sequence[str]) -> None:
-    if entries:
-        notice(f"Moved into the vault: {', '.join(entries)}")
-
-
-def _describe(status: "Status") -> str:
-    name = status.name
-    match status.status:
-        case "ok":
-            return f"{name} has {status.tools} tool{'s' * (status.tools != 1)}."
-        case "new":
-            return f"{name} has not been started yet. `memagen mcp refresh {name}` learns its tools."
-        case "quarantined":
-            tools = one_line(", ".join(status.quarantined))
-            return f"{name} has changed {tools}, now quarantined. See `memagen mcp review {name}`."
-        case "failed":
-            after = "" if status.problem.endswith("\n") else " "
-            return f"{status.problem}{after}Try again with `memagen mcp refresh {name}`, or remove it."
-    return status.problem
-
-
-def _report(status: "Status") -> None:
-    notice(_describe(status))
-
-
-def _has_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
-
-
-def _settle_trust(servers: "Servers", status: "Status", level: "Trust | None", ask: bool) -> None:
-    if level is None and ask and status.tools and _has_terminal():
-        level = _ask_trust(status)
-    if level:
-        servers.trust(status.name, level)
-        allowed = {"ask": "no tool", "all": "every tool", "read-only": f"{status.read_only} read-only tools"}
-        notice(f"{status.name} may run {allowed[level]} unasked. `memagen mcp trust` changes that.")
-
-
-def _ask_trust(status: "Status") -> "Trust":
-    answers: dict[str, Trust] = {"r": "read-only", "1": "read-only", "a": "all", "2": "all", "all": "all"}
-    answers |= {"read-only": "read-only", "e": "ask", "3": "ask", "ask": "ask", "n": "ask", "": "ask"}
-    notice(
-        f"When may {status.name} run a tool without asking?\n"
-        f"  [r] allow what it marks read-only ({status.read_only} of {status.tools})\n"
-        "  [a] allow all\n"
-        "  [e] ask each time (the default)"
-    )
-    while True:
-        notice("Your choice: ", end="")
-        if level := answers.get(sys.stdin.readline().strip().lower()):
-            return level

@@ -124,7 +124,7 @@ class Connection:
         except TimeoutError:
             raise ServerError(
                 f"{title} did not answer within {seconds:g} s, so the call was cancelled. It may have done "
-                "part of its work. The person can allow longer with `memagen mcp add --timeout`."
+                "part of its work. The person can allow longer with `memagen mcp timeout`."
             ) from None
         except SessionNotFoundError:
             self.end()
@@ -170,9 +170,7 @@ class Connection:
 
     async def _hold(self, way: _Way) -> None:
         services, name = self._services, self.definition.name
-        filled = self.definition.filled(
-            services.environ, lambda text: services.vault.fill(text, reader=f"mcp:{name}")
-        )
+        filled = self.definition.filled(services.environ, services.vault)
         if filled.transport == "stdio":
             self._link = Child(filled, services.environ)
         else:
@@ -279,6 +277,7 @@ class Connection:
                 return ServerError(f"{definition.title} cannot start. {cause}")
             case TimeoutError():
                 problem = f"did not answer within {definition.start_timeout:g} s of its start."
+                problem += " `memagen mcp timeout --start` allows longer."
             case httpx2.TransportError():
                 reason = str(cause).rstrip(".") or type(cause).__name__
                 problem = f"cannot be reached at {definition.url}: {reason}."

@@ -9,11 +9,12 @@ from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from memagen.core.errors import MemagenError, UsageError
+from memagen.core.seams import Secrets
 
 LONGEST_MESSAGE = 32 << 20
 """In bytes."""
-VARIABLE = re.compile(r"\{\{env:([^{}:]+)(?::-([^{}]*))?\}\}")
-_RESERVED = ("builtin", "python")
+_VARIABLE = re.compile(r"\{\{env:([^{}:]+)(?::-([^{}]*))?\}\}")
+RESERVED = ("builtin", "python")
 
 
 class ServerError(MemagenError):
@@ -83,21 +84,28 @@ class Definition:
             oauth=each(self.oauth),
         )
 
-    def filled(self, environ: Mapping[str, str], secrets: Callable[[str], str]) -> Self:
+    def unset(self, environ: Mapping[str, str]) -> dict[str, str | None]:
+        """The variables that it names and the environment lacks, each with its default."""
+        found = (match for text in self.texts for match in _VARIABLE.finditer(text))
+        return {match[1]: match[2] for match in found if match[1] not in environ}
+
+    def filled(self, environ: Mapping[str, str], vault: Secrets) -> Self:
         """With real values. Secrets go in first, so that a variable's value cannot ask for one."""
-        found = (match for text in self.texts for match in VARIABLE.finditer(text))
-        if unset := sorted({match[1] for match in found if match[2] is None and match[1] not in environ}):
+        if unset := [name for name, default in self.unset(environ).items() if default is None]:
             raise ServerError(f"{self.title} needs {', '.join(unset)} in the environment. Set that first.")
-        return self.rewritten(
-            lambda _, text: VARIABLE.sub(lambda match: environ.get(match[1]) or match[2] or "", secrets(text))
-        )
+
+        def fill(_: str, text: str) -> str:
+            text = vault.fill(text, reader=f"mcp:{self.name}")
+            return _VARIABLE.sub(lambda match: environ.get(match[1]) or match[2] or "", text)
+
+        return self.rewritten(fill)
 
     def check(self) -> None:
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", self.name):
             raise UsageError(
                 f'"{self.name}" cannot name a server. Use up to 64 letters, digits and signs from _ . -'
             )
-        if self.name.lower() in _RESERVED:
+        if self.name.lower() in RESERVED:
             raise UsageError(f'The name "{self.name}" is kept for Memagen\'s own tools. Choose another.')
         if problem := self._problem():
             raise UsageError(f"{self.title} {problem}")
@@ -114,6 +122,8 @@ class Definition:
         for key, value in self.headers.items():
             if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", key, re.ASCII) or re.search("[\r\n]", value):
                 return "has a header that is not one line of the form NAME: VALUE."
+        if not re.fullmatch(r"[0-9]{1,4}|[1-5][0-9]{4}|6[0-4][0-9]{3}", self.oauth.get("port", "0")):
+            return "has a callback port that is not a port's number."
         return "" if _is_url(self.url) else "needs an http or https URL, as in https://example.org/mcp."
 
 

@@ -4,7 +4,7 @@ import asyncio
 import glob
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from memagen.core.errors import UsageError
@@ -64,7 +64,7 @@ class Servers:
             problem=record.problem,
         )
 
-    def add(self, definition: Definition, *, replace: bool = False) -> Added:
+    def add(self, definition: Definition, *, replacing: bool = False) -> Added:
         """Stores a server without contacting it. The same server again keeps its grants and quarantine."""
         definition.check()
         sealed, secrets = seal(definition)
@@ -73,7 +73,7 @@ class Servers:
             old = self._records.find(name)
             is_new = old is None or old.definition != sealed
             if old and is_new:
-                if not replace:
+                if not replacing:
                     raise UsageError(
                         f'Another server is named "{name}". Choose another name, or pass --replace.'
                     )
@@ -113,6 +113,13 @@ class Servers:
             self._revoke(name)
             for tool in tools[level]:
                 self._services.grants.add(Rule(identity=f"mcp/{name}/{tool}"), owner=self._actor)
+
+    def set_deadline(self, name: str, seconds: float, *, start: bool) -> None:
+        with self._services.store.write():
+            old = self._records.get(name).definition
+            new = replace(old, start_timeout=seconds) if start else replace(old, timeout=seconds)
+            new.check()
+            self._records.put(new)
 
     def changes(self, name: str) -> list[Change]:
         record = self._records.get(name)

@@ -46,6 +46,7 @@ class Child(Running):
         self._line = bytearray()
         self._tail = b""
         self._fault = ""
+        self._sent_away = False
         self._input: asyncio.WriteTransport
 
     @asynccontextmanager
@@ -68,6 +69,7 @@ class Child(Running):
             with self._incoming, self._messages:
                 yield self._messages, _Input(self._input)
         finally:
+            self._sent_away = self.status is None
             self._input.close()
             try:
                 await self.wait(_SECONDS_TO_LEAVE)
@@ -76,11 +78,12 @@ class Child(Running):
 
     @property
     def ended(self) -> bool:
-        return self.status is not None or bool(self._fault)
+        """Of its own accord, or for a fault of its own."""
+        return bool(self._fault) or (self.status is not None and not self._sent_away)
 
     def explain(self, problem: str) -> str:
         """What is known to have happened, or else the problem, with the server's last words."""
-        exited = f"exited with status {self.status}." if self.status is not None else ""
+        exited = f"exited with status {self.status}." if self.ended else ""
         tail = self._tail.partition(b"\n")[2] if len(self._tail) == _TAIL_BYTES else self._tail
         words = tail.decode(errors="replace").strip()
         return (self._fault or exited or problem) + (f" Its last output:\n{words}\n" if words else "")
