@@ -2,7 +2,7 @@
 
 import json
 
-from memagen.cli.output import one_line
+from memagen.cli.output import one_line, printable
 from memagen.core.events import CallFinished, CallStarted
 
 _MARKS = {"ok": "✓", "error": "✗", "denied": "⊘"}
@@ -18,6 +18,8 @@ def call_line(call: CallFinished) -> str:
     line = f"{'  ' * bool(call.parent)}{_MARKS[call.status]} {call_title(call)}"
     if call.repairs:
         line += f" (repaired: {one_line('; '.join(call.repairs))})"
+    if isinstance(plain := call.details.get("plain"), str):
+        line += f"\n{printable(plain)}"
     # A denial names the rule that would cover it, which the person needs whole.
     return (
         line
