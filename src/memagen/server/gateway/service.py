@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -19,6 +20,7 @@ from mcp_types import (
     ToolAnnotations,
 )
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import ValidationError
 
 from memagen import __version__
 from memagen.catalog.context import Context
@@ -168,13 +170,15 @@ def _listed(entry: Entry) -> Tool:
 
 def _result(finished: CallFinished) -> CallToolResult:
     images = [ImageContent(data=image.base64, mime_type=image.media_type) for image in finished.images]
-    text = shown(finished)
-    result = CallToolResult(
-        content=[_text(text), *images] if text or not images else [*images], is_error=finished.status != "ok"
-    )
-    # Beside a text that was cut, it would bring the whole result into the client's context after all.
-    if isinstance(structured := finished.details.get("structured"), dict) and text == finished.output:
-        result.structured_content = structured
+    text, failed = shown(finished), finished.status != "ok"
+    # Beside a text that was cut, the details would bring the whole result into the client's context.
+    details = finished.details if text == finished.output else {}
+    result = CallToolResult(content=[_text(text), *images], is_error=failed)
+    if "content" in details:
+        with suppress(ValidationError):  # The text stands for blocks that a server got wrong.
+            result = CallToolResult(content=details["content"], is_error=failed)
+    if isinstance(details.get("structured"), dict):
+        result.structured_content = details["structured"]
     return result
 
 

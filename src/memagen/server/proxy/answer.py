@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from memagen.core.events import Notice, ReasoningDelta, TextDelta
-from memagen.core.messages import AssistantMessage, Call, JsonObject, Opaque, Usage
+from memagen.core.messages import AssistantMessage, Call, JsonObject, Opaque, Usage, UserMessage
 from memagen.models.exchange import Done, ReplyEvent, Request, Unusable
 from memagen.models.wire import present, to_json
 from memagen.parsing import Rejected
@@ -25,6 +25,7 @@ class Answer:
         self._reasoning: list[str] = []
         self._calls: list[Call] = []
         self._withheld: list[str] = []
+        self._told = 0
         self._usage = Usage()
         self._done = Done("")
         self.report: list[JsonObject] = []
@@ -48,10 +49,18 @@ class Answer:
             case Notice(text):
                 self._note("notice", text)
             case Usage():
-                self._usage = event
+                self._usage += event
             case Done():
                 self._done = event
-                yield from self._last_deltas()
+                del self._withheld[: self._told]
+
+    def second_try(self, request: Request) -> Request | None:
+        """A request that tells the model what went wrong, if its reply left the client nothing to use."""
+        if not self._withheld or self._calls or self.said.text.strip() or self._done.finish == "length":
+            return None
+        self._note("retried", "The reply held nothing usable, so the model was told why and asked again.")
+        self._told = len(self._withheld)
+        return replace(request, messages=[*request.messages, UserMessage("\n".join(self._withheld))])
 
     @property
     def model(self) -> str:
@@ -99,7 +108,7 @@ class Answer:
             self._note("invalid_arguments", problem)
         return None
 
-    def _last_deltas(self) -> Iterator[JsonObject]:
+    def last_deltas(self) -> Iterator[JsonObject]:
         if self._withheld:
             # In the content, any client shows it, and the model reads it at its next turn.
             notes = "\n".join(f"[memagen: {advice}]" for advice in self._withheld)

@@ -14,7 +14,7 @@ from memagen.core.errors import MemagenError
 from memagen.core.events import Notice
 from memagen.core.messages import JsonObject
 from memagen.core.seams import Clock
-from memagen.models.exchange import Model
+from memagen.models.exchange import Model, ModelError
 from memagen.models.exchange import Request as ModelRequest
 from memagen.server.proxy.answer import Answer, Replies
 from memagen.server.proxy.errors import RequestError, as_error
@@ -85,12 +85,22 @@ class Proxy:
     async def _deltas(
         self, model: Model, request: ModelRequest, answer: Answer
     ) -> AsyncGenerator[JsonObject]:
-        async with aclosing(model.stream(request)) as events:
-            async for event in events:
-                if isinstance(event, Notice):
-                    self._tell(event.text)
-                for delta in answer.feed(event):
-                    yield delta
+        asking: ModelRequest | None = request
+        while asking:
+            try:
+                async with aclosing(model.stream(asking)) as events:
+                    async for event in events:
+                        if isinstance(event, Notice):
+                            self._tell(event.text)
+                        for delta in answer.feed(event):
+                            yield delta
+            except ModelError as error:
+                if asking is request or answer.said.text.strip():
+                    raise
+                self._tell(f"The second try failed, so the first reply stands. {error}")
+            asking = answer.second_try(request) if asking is request else None
+        for delta in answer.last_deltas():
+            yield delta
         self._replies.keep(answer.said)
         for note in answer.report:
             if note["kind"] != "notice":
