@@ -1,6 +1,7 @@
 """A conversation as a door holds it: a message goes in, events come out, and a result is returned."""
 
 import asyncio
+import fnmatch
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -139,8 +140,14 @@ class Conversation:
                 self.session.record(Noted(MEMORY, recalled))
 
     def _summon(self) -> None:
-        summon(self.session.offer, self._parts.catalog, self._parts.finder, self._said)
-        self.session.offer.fit(self.session.window.size * 2 // 5)
+        offer, catalog, only = self.session.offer, self._parts.catalog, self.session.context.caller.only
+        if "*" in only:
+            summon(offer, catalog, self._parts.finder, self._said)
+        else:
+            offer.next_turn()
+            names = [entry.name for entry in catalog.entries]
+            offer.add((name for pattern in only for name in fnmatch.filter(names, pattern)), keep=True)
+        offer.fit(self.session.window.size * 2 // 5)
 
     def _observe(self, event: Event) -> None:
         result = self._result
