@@ -94,6 +94,12 @@ def test_a_future_value_waits_for_its_day(memory):
     assert [hit.text for hit in memory.search("Where does Ada live?")] == ["Ada lives in Porto"]
 
 
+@pytest.mark.parametrize("typed", ["2024/05/01", "1 May 2024", "May 1st, 2024", "May 2024", " 2024-05-01 "])
+def test_a_date_may_be_typed_in_several_ways(memory, typed):
+    memory.remember("Ada", "lives in", "Porto", at=typed)
+    assert memory.facts("Ada")[0].valid_from == datetime(2024, 5, 1).astimezone()
+
+
 def test_a_time_without_a_zone_comes_back_without_one(memory):
     memory.remember("Ada", "lives in", "Porto", at=datetime(2020, 3, 4, 5))
     assert memory.facts("Ada")[0].valid_from == datetime(2020, 3, 4, 5)
@@ -129,7 +135,7 @@ def test_users_of_one_database_see_nothing_of_each_other(memory, store, clock):
         other.forget(key)
 
 
-@pytest.mark.parametrize("bad", [{"value": " "}, {"at": "soonish"}, {"at": 1.7e12}])
+@pytest.mark.parametrize("bad", [{"value": " "}, {"at": "soonish"}, {"at": "2024.05.01"}, {"at": 1.7e12}])
 def test_a_bad_fact_is_refused(memory, bad):
     with pytest.raises(UsageError):
         memory.remember(**{"subject": "Ada", "relation": "is", "value": "here"} | bad)

@@ -74,7 +74,7 @@ def _weekday(parts: dict[str, str], today: datetime) -> _Span:
 
 # The first that matches wins, so the more exact forms come first.
 _FORMS: tuple[tuple[str, Callable[[dict[str, str], datetime], _Span]], ...] = (
-    (rf"{_YEAR}-(?P<month>0[1-9]|1[0-2])(?:-(?P<day>\d\d))?", _calendar),
+    (rf"{_YEAR}[-/](?P<month>0?[1-9]|1[0-2])(?:[-/](?P<day>\d\d?))?", _calendar),
     (rf"{_DAY}(?: of)? {_MONTH}(?:,? ?{_YEAR})?", _calendar),
     (rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _calendar),
     (rf"(?:{_MONTH}|{_SEASON})(?:,| of)? {_YEAR}", _calendar),
@@ -90,14 +90,14 @@ _SIGN = (
 )
 
 
-def period_in(text: str, now: float) -> tuple[float, float] | None:
-    """Its start and its end, in local time. English only."""
+def period_in(text: str, now: float, *, whole: bool = False) -> tuple[float, float] | None:
+    """Its start and its end, in local time. With `whole`, the text must say nothing else."""
     text = text.lower()
     if not re.search(_SIGN, text):  # Most texts name no date, and need not wait for the forms to compile.
         return None
     today = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
     for form, read in _FORMS:
-        if found := re.search(rf"\b{form}\b", text):
+        if found := re.search(rf"^(?:in |on )?{form}$" if whole else rf"\b{form}\b", text):
             try:
                 start, end = read({name: part for name, part in found.groupdict().items() if part}, today)
                 return start.timestamp(), end.timestamp()
@@ -112,7 +112,7 @@ def seconds(moment: Moment, now: float) -> float:
         try:
             moment = datetime.fromisoformat(moment.strip())
         except ValueError:
-            period = period_in(f"in {moment}", now)
+            period = period_in(f"in {moment.strip()}", now, whole=True)
             if period is None:
                 raise UsageError(
                     f'"{moment}" is not a date. Write it as 2026-03-31, or as "last March".'

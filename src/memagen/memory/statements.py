@@ -27,11 +27,12 @@ _CORRECTS = (
     r"|rescheduled|(?:is|are|it's) now|was wrong|scratch that)\b"
     r"|^(?:no(?:,| wait|$)|sorry|oops|wait|update(?! ))|, not |\bnow\W*$"
 )
-_ASKS = (
-    r"(?:what|when|where|which|who|why|how|is|are|am|do|does|did|can|could|would|will|should|add|answer|build"
-    r"|call|check|commit|confirm|convert|count|create|delete|describe|edit|explain|fetch|find|fix|forget|give"
-    r"|help|implement|install|let's|list|look|make|open|print|read|refactor|remind|remove|rename|reply|run"
-    r"|respond|say|search|send|show|suggest|summari[sz]e|tell|thanks?|translate|try|write|just|acknowledge)\b"
+_ASKS = frozenset(
+    """what when where which who why how is are am do does did can could would will should acknowledge add
+    answer build call check commit confirm convert count create delete describe edit explain fetch find fix
+    forget give help implement install let list look make open print read refactor remind remove rename reply
+    respond run say search send show suggest summarise summarize tell thank thanks translate try
+    write""".split()  # noqa: SIM905
 )
 _SENTENCE_END = r"(?<=[.!?;])\s+|\n+|(?<=[。！？])"
 _JOINT = (
@@ -114,17 +115,25 @@ def clauses(message: str) -> list[Clause]:
     """All that follows a word of correction is part of that correction."""
     found, corrects = [], False
     for part in _parts(message):
+        # Most messages only ask, and need not wait for the other patterns to compile.
+        if part.endswith(("?", "？")) or len(part) > _LONGEST_CLAUSE or _asks(part):
+            continue
         bare = re.sub(f"(?i)^{_OPENING}", "", part)
         corrects = corrects or bool(re.search(f"(?i){_CORRECTS}", part))
-        if not words(bare) or part.endswith(("?", "？")) or len(part) > _LONGEST_CLAUSE:
+        if not words(bare) or _asks(bare):
             continue
         core = re.sub(f"(?i){_CLOSING}", "", bare, count=1)
         if clause := _read(core, corrects):
             found.append(clause)
-        elif not re.match(f"(?i){_ASKS}", bare):
+        else:
             value = re.fullmatch(f"(?i){_NEW_VALUE}", core) if corrects else None
             found.append(Clause(part, corrects, new_value=value["value"] if value else ""))
     return found
+
+
+def _asks(text: str) -> bool:
+    opening = re.findall(r"\w+", text.lower())[:2]
+    return bool(opening) and opening[0] in _ASKS and opening != ["call", "me"]
 
 
 def _parts(message: str) -> Iterator[str]:
