@@ -149,7 +149,7 @@ async def test_a_redirect_keeps_the_body_only_when_it_says_so(client, sent, stat
 
 
 async def test_the_caller_can_veto_or_keep_a_redirect(client, sent):
-    async def veto(url):
+    async def veto(url, method):
         raise LookupError(url)
 
     with pytest.raises(LookupError, match=r"b\.test"):

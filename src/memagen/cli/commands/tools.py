@@ -13,6 +13,7 @@ from memagen.cli.approver import terminal_approver
 from memagen.cli.opening import open_runtime, run_async
 from memagen.cli.options import allow_option, workspace_option
 from memagen.cli.output import json_option, notice, one_line, say, say_json, say_rows
+from memagen.cli.private_hosts import offer_private_host
 from memagen.core.errors import UsageError, did_you_mean
 from memagen.core.events import CallFinished, Event, Notice
 from memagen.core.messages import Call, JsonObject, new_id
@@ -98,6 +99,8 @@ def call(
     from memagen.catalog.pages import shown
 
     written = Call(new_id(), name, _arguments(arguments))
+    if name.replace(".", "_") in {"net_fetch", "browser_open"}:
+        offer_private_host(str(written.arguments.get("url", "")))
     runtime = open_runtime(workspace)
     caller = runtime.caller(rules=rules, approver=terminal_approver())
     context = replace(runtime.context(caller, "direct", "tools call"), emit=_show_notice)

@@ -67,9 +67,9 @@ class GuardedHttp:
         if self._transport:
             await self._transport.aclose()
 
-    async def check(self, url: str) -> None:
-        """Raises what a request for this URL would be refused with."""
-        await self._addresses(_parse(url))
+    async def check(self, url: str) -> Sequence[str]:
+        """The addresses that a request for this URL may go to. Raises what it would be refused with."""
+        return await self._addresses(_parse(url))
 
     async def request(
         self,
@@ -80,12 +80,12 @@ class GuardedHttp:
         params: Any = None,
         cookies: Cookies | CookieJar | None = None,
         follow_redirects: bool = True,
-        on_redirect: Callable[[str], object] | None = None,
+        on_redirect: Callable[[str, str], object] | None = None,
         max_bytes: int = 10_000_000,
         timeout: float = 30,
         **body: Unpack[Body],
     ) -> Reply:
-        """`on_redirect`, plain or async, gets each next URL before it is looked up, and vetoes by raising.
+        """`on_redirect`, plain or async, gets each next URL and method first, and vetoes by raising.
 
         `timeout` covers the whole exchange, and `cookies` takes in those that the replies set.
         """
@@ -104,7 +104,8 @@ class GuardedHttp:
                         if not (follow_redirects and response.has_redirect_location):
                             return await _read(response, request.url, max_bytes)
                     request = _redirected(request, response)
-                    if on_redirect and inspect.isawaitable(verdict := on_redirect(_shown(request.url))):
+                    verdict = on_redirect(_shown(request.url), request.method) if on_redirect else None
+                    if inspect.isawaitable(verdict):
                         # The caller may be asking a person, whose time is not the server's.
                         left = (deadline.when() or 0) - asyncio.get_running_loop().time()
                         deadline.reschedule(None)

@@ -1,0 +1,47 @@
+"""Puts to the gate a request that a call did not name: a redirect, or one that a page makes."""
+
+from memagen.catalog.context import Context
+from memagen.core.errors import RefusedError
+from memagen.safety.calls import Attempt, Denial, Need
+from memagen.safety.patterns import split_url
+
+_UPGRADE = ("http", 80, "https", 443)
+
+
+def same_site(granted: str, url: str) -> bool:
+    """Whether leave for one URL holds for another: the same origin, or its step up to HTTPS."""
+    old, new = split_url(granted), split_url(url)
+    if not (old and new and old.host == new.host):
+        return False
+    return old.origin == new.origin or (old.scheme, old.port, new.scheme, new.port) == _UPGRADE
+
+
+async def admit_onward(
+    context: Context, tool: str, url: str, method: str = "GET", body: str = "", *, ask: bool = True
+) -> None:
+    """Raises RefusedError unless `tool` may make this request. Without `ask`, nobody is asked or waited for.
+
+    `body` is what the request carries of the session's. Without one, its URL counts as outside content.
+    """
+    caller, gate = context.caller, context.dispatcher.gate
+    entry = context.dispatcher.catalog.get(tool)
+    assert entry, "only a tool of the catalog makes requests"
+    if caller.exposure.exposed and not body:
+        caller.exposure.took_in(url, entry.source.origin)
+    attempt = Attempt(
+        tool=entry.name,
+        identity=entry.identity,
+        origin=entry.source.origin,
+        effect=entry.effect,
+        arguments={"url": url, "body": body},
+        needs=(Need("http_request", url, size=len(body.encode(errors="replace")), method=method),),
+        preview=lambda: f"The site leads on to:\n{method} {url}\n\n{body}".strip(),
+        built_in=entry.built_in,
+    )
+    if not ask and (objection := gate.foresee(attempt, caller)):
+        gate.refuse(entry.name, caller, "a page's own request, which no grant covers")
+        raise RefusedError(objection)
+    verdict = await gate.admit(attempt, caller)
+    if isinstance(verdict, Denial):
+        raise RefusedError(verdict.message)
+    gate.settle(verdict, "ok")
