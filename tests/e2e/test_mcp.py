@@ -49,7 +49,7 @@ def test_a_server_is_added_listed_reviewed_and_removed(memagen, odd):
     assert "no MCP server" in memagen("mcp", "timeout", "odd", "5", status=2).stderr
 
 
-async def test_listing_tools_neither_starts_a_server_nor_loads_the_sdk(memagen, odd):
+def test_listing_tools_neither_starts_a_server_nor_loads_the_sdk(memagen, odd):
     memagen("mcp", "add", "odd", "--", *odd.command)
     listed = memagen("tools", "list", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "Does echo." in listed.stdout
@@ -113,7 +113,7 @@ def test_the_git_server(memagen, use, tmp_path):
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     (tmp_path / "fresh.txt").touch()
     memagen("mcp", "add", "git", "--", *mcp_servers.git_server(tmp_path))
-    assert "fresh.txt" in use("git working tree status", "git_status", repo_path=str(tmp_path))
+    assert "fresh.txt" in use("git working tree status", "git__git_status", repo_path=str(tmp_path))
 
 
 @pytest.mark.slow

@@ -83,8 +83,8 @@ FILES = {
         },
     ),
     "goose": (
-        "extensions:\n  s: {type: streamable_http, uri: 'https://$A/${K}/$OTHER', envs: {A: a}, env_keys: [K]}",
-        {"transport": "http", "url": "https://a/{{env:K}}/$OTHER"},
+        "extensions:\n  s: {type: streamable_http, uri: 'https://$A/${K}/$B', envs: {A: a}, env_keys: [K]}",
+        {"transport": "http", "url": "https://a/{{env:K}}/$B"},
     ),
     "opencode.jsonc": (
         """{"mcp": {"s": {"type": "local", "command": ["notes", "$A"], "timeout": 9000,
@@ -177,6 +177,9 @@ SECRET, TOKEN = "s3cret-value", "ghp_" + "a1" * 18
     ("settings", "secret"),
     [
         ({"env": {"NOTES_KEY": SECRET}}, SECRET),
+        ({"command": ("docker", "-e", "A_TOKEN", "image"), "env": {"A_TOKEN": SECRET}}, SECRET),
+        ({"command": ("x", SECRET), "env": {"A_TOKEN": SECRET}}, SECRET),
+        ({"command": ("x", "postgresql://postgres:postgres@db/app")}, "postgres:postgres"),
         ({"env": {"PGPASSWORD": SECRET}}, SECRET),
         ({"env": {"AWS_SECRET_ACCESS_KEY": SECRET}}, SECRET),
         ({"env": {"ANYTHING": TOKEN}}, TOKEN),

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from memagen.core.errors import UsageError
-from memagen.tools.mcp import connection
+from memagen.tools.mcp import paging
 from memagen.tools.mcp.definition import Definition
 from tests.support import scripted
 
@@ -32,7 +32,7 @@ async def test_a_cursor_that_repeats_ends_the_list_without_duplicates(odd):
 
 
 async def test_an_endless_list_is_cut_off(odd, monkeypatch):
-    monkeypatch.setattr(connection, "MOST_PAGES", 9)
+    monkeypatch.setattr(paging, "MOST_PAGES", 9)
     odd.plan(tools=MANY, page=10, endless=True)
     assert (await odd.add()).tools == 25
     assert len(odd.received("tools/list")) == 9

@@ -61,7 +61,7 @@ def add(
     from memagen.tools.mcp.definition import Definition
 
     given = {key: value for key, value in options.items() if value}
-    oauth = {key: given.pop(key) for key in ("client_id", "client_secret", "scope") if key in given}
+    oauth = {key: given.pop(key) for key in list(given) if not key.endswith("timeout")}
     if bool(url) == bool(program):
         raise UsageError("Give a command or a URL: `mcp add NAME -- COMMAND...` or `mcp add NAME --url URL`.")
     if (env or cwd) if url else (header or oauth):

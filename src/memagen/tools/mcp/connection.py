@@ -24,14 +24,15 @@ from memagen.safety.calls import Caller
 from memagen.tools import Services
 from memagen.tools.mcp.definition import ServerError, SignInError
 from memagen.tools.mcp.listing import tidy
-from memagen.tools.mcp.records import Record, Records
+from memagen.tools.mcp.paging import list_resources, list_tools
+from memagen.tools.mcp.records import Record, Records, State
 from memagen.tools.mcp.remote import Remote
 from memagen.tools.mcp.results import to_result
 from memagen.tools.mcp.stdio import Child
 from memagen.tools.mcp.tokens import Bearer
-from memagen.tools.mcp.waiting import Waiting
+from memagen.tools.mcp.waiting import Wait, Waiting
 
-MOST_PAGES = 2000
+_SECONDS_BETWEEN_LISTS = 0.5
 _SECONDS_TO_CLOSE = 4
 _NOBODY = "\n[The server asked a question, which was declined since nobody could be asked.]"
 
@@ -90,18 +91,17 @@ class Connection:
         await self._catch_up()
 
     async def call(self, caller: Caller, tool: str, arguments: JsonObject) -> ToolResult:
-        return await self._ask(caller, lambda tick: self._client.call_tool(tool, arguments, None, tick))
+        return await self._ask(
+            caller, lambda wait: self._client.call_tool(tool, arguments, progress_callback=wait.progressed)
+        )
 
     async def read(self, caller: Caller, uri: str) -> ToolResult:
-        return await self._ask(caller, lambda _: self._client.read_resource(uri))
+        """A resource, or without a `uri` the list of them."""
 
-    async def resources(self, caller: Caller) -> ToolResult:
-        async def as_text(_: Any) -> None:
-            wait = self._waiting.current.get()
-            assert wait
-            wait.answer = {"content": await self._resources(MOST_PAGES)}
+        async def listed(wait: Wait) -> None:
+            wait.answer = {"content": await list_resources(self._client)}
 
-        return await self._ask(caller, as_text)
+        return await self._ask(caller, (lambda _: self._client.read_resource(uri)) if uri else listed)
 
     def end(self) -> None:
         """May be called from any thread."""
@@ -116,11 +116,11 @@ class Connection:
             self._task.cancel()
             patience = _SECONDS_TO_CLOSE
 
-    async def _ask(self, caller: Caller, request: Callable[[Any], Awaitable[Any]]) -> ToolResult:
+    async def _ask(self, caller: Caller, request: Callable[[Wait], Awaitable[Any]]) -> ToolResult:
         title, seconds = self.definition.title, self.definition.timeout
         try:
             async with self._waiting.wait(caller, seconds) as wait:
-                await request(wait.progressed)
+                await request(wait)
         except TimeoutError:
             raise ServerError(
                 f"{title} did not answer within {seconds:g} s, so the call was cancelled. It may have done "
@@ -161,7 +161,7 @@ class Connection:
                         break
             told_plainly = self._started.is_set() or isinstance(cause, MemagenError)
             self._failure = failures[-1 if told_plainly else 0]
-            state = "needs login" if isinstance(self._failure, SignInError) else "failed"
+            state: State = "needs login" if isinstance(self._failure, SignInError) else "failed"
             self._records.note(name, state, str(self._failure))
         finally:
             if not (self._started.is_set() or self._failure):
@@ -199,6 +199,8 @@ class Connection:
                     self._wake.clear()
                     with suppress(ServerError):
                         await self._catch_up()
+                    if self._stale:  # A server may announce a change whenever it is listed.
+                        await asyncio.sleep(_SECONDS_BETWEEN_LISTS)
 
     async def _follow_changes(self, stack: AsyncExitStack) -> None:
         """Since the revision of 2026-07-28, a server tells of changes only when it is asked to."""
@@ -233,29 +235,13 @@ class Connection:
 
     async def _list(self) -> None:
         self._stale = False
-        offers = self._client.server_capabilities
-        try:
-            listed = await _pages(self._client.list_tools, "tools", MOST_PAGES)
-        except MCPError:
-            if offers.tools or not offers.resources:
-                raise
-            listed = []
-        tools: dict[str, JsonObject] = {}
-        for each in listed:
-            if tool := tidy(each.model_dump(by_alias=True, exclude_none=True)):
-                tools.setdefault(tool["name"], tool)
-        resources = bool(offers.resources and (self.listing.resources or await self._resources(1)))
+        client = self._client
+        tools = await list_tools(client)
+        # Some SDKs announce resources for every server, so a server has them only if it lists one.
+        resources = bool(client.server_capabilities.resources and await list_resources(client, most_pages=1))
         self.listing = self._records.relist(
             self.definition, lambda listing: listing.updated(tools, resources, self._way)
         )
-
-    async def _resources(self, pages: int) -> list[str]:
-        found = []
-        for field in ("resources", "resource_templates"):
-            with suppress(MCPError, ValueError):  # Many servers have only one of the two lists.
-                found += await _pages(getattr(self._client, f"list_{field}"), field, pages)
-        addresses = (getattr(each, "uri", None) or each.uri_template for each in found)
-        return [f"{uri} {each.description or each.name}" for uri, each in zip(addresses, found, strict=True)]
 
     async def _lenient(self, message: Any, call_next: Any) -> Any:
         """The SDK refuses a whole answer for one odd part, so those parts are taken out of its sight."""
@@ -285,17 +271,6 @@ class Connection:
                 problem = f"failed: {str(cause)[:500].rstrip('.') or type(cause).__name__}."
         told = self._link.explain(problem) if self._link else problem
         return ServerError(self._services.scrubber.mask(f"{definition.title} {told}"))
-
-
-async def _pages(fetch: Callable[..., Awaitable[Any]], field: str, most: int) -> list[Any]:
-    """Follows cursors until one repeats."""
-    items, seen, cursor = [], set(), None
-    while cursor not in seen and len(seen) < most:
-        seen.add(cursor)
-        page = await fetch(cursor=cursor)
-        items += getattr(page, field)
-        cursor = page.next_cursor or None
-    return items
 
 
 def _cause(error: BaseException) -> BaseException:

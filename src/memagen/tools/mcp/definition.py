@@ -69,14 +69,15 @@ class Definition:
         return wanted and not any(fnmatchcase(tool, each) for each in self.without)
 
     def rewritten(self, change: Callable[[str, str], str]) -> Self:
-        """With each text changed. `change` also gets its label: a key, or the argument before it."""
+        """With each text changed. `change` also gets its label: a key, or the option before it."""
 
         def each(values: Mapping[str, str]) -> dict[str, str]:
             return {key: change(key, value) for key, value in values.items()}
 
+        options = (word if re.fullmatch(r"--?[\w-]+", word) else "" for word in ("", *self.command))
         return replace(
             self,
-            command=tuple(map(change, ("", *self.command), self.command)),
+            command=tuple(map(change, options, self.command)),
             cwd=change("", self.cwd),
             url=change("", self.url),
             env=each(self.env),

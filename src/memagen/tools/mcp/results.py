@@ -18,6 +18,8 @@ def to_result(answer: JsonObject) -> ToolResult:
     images = tuple(part for part in parts if isinstance(part, Image))
     texts = [part if isinstance(part, str) else f"[An image, {part.media_type}]" for part in parts]
     details = {}
+    if isinstance(blocks := answer.get("content"), list) and any(map(_is_special, blocks)):
+        details["content"] = blocks
     if (structured := answer.get("structuredContent")) is not None:
         details["structured"] = structured
         if not _repeats(structured, texts):
@@ -27,6 +29,11 @@ def to_result(answer: JsonObject) -> ToolResult:
         lost = f"\n[The last {len(text) - LONGEST_TEXT:,} characters were dropped. Ask for less.]"
         text, details = text[:LONGEST_TEXT] + lost, {}
     return ToolResult(text, answer.get("isError") is True, details, images, outside=True)
+
+
+def _is_special(block: Any) -> bool:
+    """A model reads only a note of such a block, but the gateway passes it on whole."""
+    return isinstance(block, dict) and block.get("type") in ("audio", "resource", "resource_link")
 
 
 def _part(block: Any) -> str | Image:

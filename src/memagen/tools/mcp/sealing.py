@@ -19,10 +19,12 @@ _ABOUT_A_SECRET = re.compile(
 )
 _NO_SECRET = re.compile(r"(?i)true|false|yes|no|on|off|none|null|oauth2?|.{0,3}|(~|\.{1,2})/.*|--.*")
 _PATH = re.compile(r"(/[\w. -]+)+\.\w+|/(home|Users|etc|run|var|tmp)/.*|[A-Za-z]:\\.*")
+_DISTINCTIVE = 10
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token) +")
 # Each has a group `value`, and perhaps a `label` that must say that it is a secret.
 _WITHIN = (
-    r"://[^/:@\s]*:(?P<value>[^/\s]+)@",
+    r"://(?P<value>[^/:@\s]*:[a-z]{1,10})@",  # With its user, or a common word would be masked everywhere.
+    r"://[^/:@\s{]*:(?P<value>[^/\s]+)@",
     r"(?i)\bbearer +(?P<value>[\w.~+/=-]{8,})",
     r'"(?P<label>[\w-]+)"\s*:\s*"(?P<value>[^"]+)"',
     r"[?&; ](?P<label>[\w-]+)=(?P<value>[^&;#\s\"']+)",
@@ -60,8 +62,6 @@ def seal(definition: Definition) -> tuple[Definition, dict[str, str]]:
         return match[0][:start] + hidden(label or "secret", value) + match[0][end:]
 
     def change(label: str, text: str) -> str:
-        is_label = label not in definition.command or re.fullmatch(r"--?[\w-]+", label)
-        label = label if is_label else ""
         if _is_secret(label, text):
             return hidden(label, text)
         for pattern in _WITHIN:
@@ -70,7 +70,16 @@ def seal(definition: Definition) -> tuple[Definition, dict[str, str]]:
             return hidden(label, text)
         return re.sub(r"[\w.-]{20,}", lambda m: hidden(label, m[0]) if key_shape_in(m[0]) else m[0], text)
 
-    return definition.rewritten(change), entries
+    def elsewhere(_: str, text: str) -> str:
+        """A secret may also stand where nothing says that it is one."""
+        for name, secret in entries.items():
+            pieces = re.split(r"(\{\{.*?\}\})", text)
+            if len(secret) >= _DISTINCTIVE:
+                pieces[::2] = (piece.replace(secret, f"{{{{secret:{name}}}}}") for piece in pieces[::2])
+            text = "".join(pieces)
+        return text
+
+    return definition.rewritten(change).rewritten(elsewhere), entries
 
 
 def _is_secret(label: str, value: str) -> bool:

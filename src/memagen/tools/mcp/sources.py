@@ -92,9 +92,8 @@ class Sources:
         return await self._use(definition, call)
 
     async def _read(self, definition: Definition, arguments: JsonObject, context: Context) -> ToolResult:
-        if uri := arguments.get("uri"):
-            return await self._use(definition, lambda connection: connection.read(context.caller, uri))
-        return await self._use(definition, lambda connection: connection.resources(context.caller))
+        uri = arguments.get("uri", "")
+        return await self._use(definition, lambda connection: connection.read(context.caller, uri))
 
     async def _use(
         self, definition: Definition, act: Callable[[Connection], Awaitable[ToolResult]]

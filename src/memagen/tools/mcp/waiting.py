@@ -23,6 +23,7 @@ class Wait:
     unanswered: bool = False
     """The server asked something, and there was nobody to ask."""
     answer: JsonObject = field(default_factory=dict)
+    """The result as the server sent it."""
 
     async def progressed(self, *_: Any, **__: Any) -> None:
         self.restart()

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +29,9 @@ class _Loader(yaml.SafeLoader):
 def read_document(path: Path) -> dict[str, Any]:
     text = read_text(path)
     kind = _format(path, text)
+    readers: dict[str, Callable[[str], Any]] = {"JSON": _json, "TOML": tomllib.loads, "YAML": _yaml}
     try:
-        document = {"JSON": _json, "TOML": tomllib.loads, "YAML": _yaml}[kind](text) if text.strip() else {}
+        document = readers[kind](text) if text.strip() else {}
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not valid {kind}: {error}. Mend that, and import it again.") from error
     if not isinstance(document, dict):
