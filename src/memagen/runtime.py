@@ -215,13 +215,18 @@ class Runtime:
 
     @cached_property
     def catalog(self) -> Catalog:
-        from memagen import tools
+        from memagen import automation, tools
         from memagen.agent import delegate
         from memagen.catalog.namespace import Catalog
         from memagen.catalog.tool import Precedence, Source
 
         python = [Source("python", Precedence.PYTHON, self._tools)]
-        suppliers = [*tools.suppliers(self), delegate.supplier(self), lambda: python]
+        suppliers = [
+            *tools.suppliers(self),
+            delegate.supplier(self),
+            *automation.suppliers(self),
+            lambda: python,
+        ]
         return Catalog([self._without_left_out(each) for each in suppliers], self.config.tools, self.warn)
 
     @cached_property

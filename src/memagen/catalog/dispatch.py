@@ -11,7 +11,7 @@ from memagen.catalog.context import Context
 from memagen.catalog.namespace import Catalog
 from memagen.catalog.repair import Repaired, repair
 from memagen.catalog.result_cache import ResultCache
-from memagen.catalog.tool import ToolError, ToolResult
+from memagen.catalog.tool import Precedence, ToolError, ToolResult
 from memagen.core.errors import MemagenError, RefusedError
 from memagen.core.events import CallFinished, CallStarted, Notice, Status
 from memagen.core.messages import Call, new_id
@@ -78,7 +78,9 @@ class Dispatcher:
         except asyncio.CancelledError:
             self._record(record, _INTERRUPTED if verdict else _NOT_RUN, "error", context)
             raise
-        return self._record(record, result, "error" if result.failed else "ok", context)
+        return self._record(
+            record, result, "denied" if result.refused else "error" if result.failed else "ok", context
+        )
 
     def attempt(self, repaired: Repaired, context: Context) -> Attempt:
         """The call as the gate will see it. This has no effect."""
@@ -106,7 +108,7 @@ class Dispatcher:
             needs=needs or (Need("tool_call", entry.name),),
             preview=preview,
             built_in=entry.built_in,
-            unasked=entry.built_in and tool.unasked,
+            unasked=tool.unasked and entry.source.precedence in (Precedence.BUILT_IN, Precedence.MACRO),
             effect_is_set=entry.set_effect is not None,
         )
 

@@ -27,6 +27,8 @@ class ToolResult:
     details: JsonObject = field(default_factory=dict)
     images: tuple[Image, ...] = ()
     outside: bool = False
+    refused: bool = False
+    """It failed because the gate refused a call that this tool made."""
     relays: str = ""
     """The origin of the outside content, when the tool only passes on another source's."""
 
@@ -51,7 +53,7 @@ class Tool:
     always: bool = False
     """Offered without a search."""
     unasked: bool = False
-    """Needs no grant, since it only looks at Memagen's own state. Believed of built-in tools alone."""
+    """Needs no grant, having no effect of its own. Believed only of built-in tools, macros and recipes."""
     aliases: tuple[str, ...] = ()
     """What other harnesses call this tool."""
     parameter_aliases: Mapping[str, str] = field(default_factory=dict)

@@ -82,6 +82,9 @@ class EventLog:
             query = query.where(events.c.type.in_([kind.__name__ for kind in types]))
         return self._entries(query)
 
+    def some(self, ids: Collection[int]) -> list[Entry]:
+        return self._entries(select(events).where(events.c.id.in_(ids)))
+
     def result(self, ref: str) -> CallFinished | None:
         found = [entry.event for entry in self._entries(select(events).where(events.c.ref == ref))]
         return next((event for event in found if isinstance(event, CallFinished)), None)
