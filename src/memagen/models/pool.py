@@ -122,7 +122,10 @@ class Pool:
             wait = seat.ready_at - self._clock()
             if wait > _LONGEST_WAIT_SECONDS:
                 said = errors.get(seat, f"{seat.member.endpoint.name} is not taking requests.")
-                errors[seat] = ModelError(f"{said} It asks for a pause of {wait:.0f} s.")
+                errors[seat] = paused = UnavailableError(
+                    f"{said} It asks for a pause of {wait:.0f} s.", "", wait
+                )
+                paused.status = 429
                 break
             if wait >= _ANNOUNCED_WAIT_SECONDS:
                 yield Notice(

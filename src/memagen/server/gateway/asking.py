@@ -29,7 +29,7 @@ _KEY = "memagen"
 
 def can_elicit(session: ServerSession) -> bool:
     """A client that names no mode has forms."""
-    modes = session.client_capabilities and session.client_capabilities.elicitation
+    modes = session.client_capabilities.elicitation if session.client_capabilities else None
     return modes is not None and (modes.form is not None or modes.url is None)
 
 

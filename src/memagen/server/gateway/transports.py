@@ -3,21 +3,23 @@
 import asyncio
 import os
 import socket
-import threading
+import stat
+import sys
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any
 
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 PATH = "/mcp"
 _LARGEST_REQUEST = 32 << 20
+_READ_BYTES = 65_536
 
 
 async def over_stdio(server: Server[Any]) -> None:
-    wire = cast(Any, _Wire())
-    async with stdio_server(wire, wire) as (reading, writing):
+    pipes: Any = _Pipes() if _can_be_polled(0) else None
+    async with stdio_server(pipes, pipes) as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
 
 
@@ -33,7 +35,7 @@ async def over_http(server: Server[Any], listener: socket.socket, token: str) ->
         await serve(Guard(Router([Route(PATH, StreamableHTTPASGIApp(sessions))]), token=token), listener)
 
 
-class _Wire:
+class _Pipes:
     """Takes standard input and output for the protocol, so that a stray print goes to standard error.
 
     The SDK's own streams cross threads three times for a call, and wait for a line after Ctrl-C.
@@ -46,25 +48,29 @@ class _Wire:
         os.dup2(2, 1)
 
     async def __aiter__(self) -> AsyncIterator[str]:
-        loop = asyncio.get_running_loop()
-        lines: asyncio.Queue[bytes] = asyncio.Queue()
+        loop, lines = asyncio.get_running_loop(), asyncio.StreamReader(sys.maxsize)
 
         def read() -> None:
-            with suppress(RuntimeError):  # The loop has closed.
-                with suppress(OSError), open(self._input, "rb") as stream:
-                    for line in stream:
-                        loop.call_soon_threadsafe(lines.put_nowait, line)
-                loop.call_soon_threadsafe(lines.put_nowait, b"")
+            with suppress(OSError):
+                if data := os.read(self._input, _READ_BYTES):
+                    return lines.feed_data(data)
+            loop.remove_reader(self._input)
+            return lines.feed_eof()
 
-        threading.Thread(target=read, daemon=True).start()
-        while line := await lines.get():
+        loop.add_reader(self._input, read)
+        async for line in lines:
             if line.strip():
                 yield line.decode("utf-8-sig", "replace")
 
     async def write(self, text: str) -> None:
-        with suppress(BrokenPipeError):  # The client has left, and the end of its input follows.
+        with suppress(ConnectionError):  # The client has left, and the end of its input follows.
             self._output.write(text.encode())
 
     async def flush(self) -> None:
-        with suppress(BrokenPipeError):
+        with suppress(ConnectionError):
             self._output.flush()
+
+
+def _can_be_polled(descriptor: int) -> bool:
+    mode = os.fstat(descriptor).st_mode
+    return sys.platform != "win32" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) or os.isatty(descriptor))

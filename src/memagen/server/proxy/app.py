@@ -124,7 +124,7 @@ class Proxy:
             await write(json.dumps({**head, "object": "chat.completion.chunk", "choices": choices, **rest}))
 
         # Until the model has begun, a failure can still have a status of its own.
-        first = await anext(deltas, {})
+        first: JsonObject = await anext(deltas, {})
         await send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEADERS})
         try:
             await chunk({"role": "assistant", **first})

@@ -129,6 +129,7 @@ class Completion:
             max_output_tokens=limit if limit > 0 else None,
             must_call=must_call,
             options=present(body.model_extra or {}),
+            verbatim=not tools,
         )
         # Most protocols refuse a conversation that holds only instructions.
         return (
