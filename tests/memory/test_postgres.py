@@ -41,7 +41,7 @@ async def test_memory_works_alike_on_postgresql(life, embedder, devices):
     assert memory.graph.store.path is None
     life.say("I live in Porto.\0", calls=[life.call(tool) for tool in ("fs_read", "fs_edit") * 4])
     life.say("I moved to Oslo.")
-    assert life.say("Where do I live?").endswith('"I moved to Oslo"')
+    assert "I moved to Oslo" in life.say("Where do I live?")
     memory.add_turns([Turn("t1", "c", "Ada", "A red car.", "2026-03-04")])
     assert memory.search("Ada's automobile last March")[0].id == "t1"
     assert (await memory.dream()).folded == 1

@@ -112,7 +112,7 @@ def test_a_correction_of_one_thing_leaves_a_like_thing_alone(life):
 def test_a_correction_that_names_no_topic_follows_what_it_corrects(life):
     life.say("We deploy to falcon on Fridays.")
     life.say("Sorry, I meant heron.")
-    assert life.say("Where do we deploy?").endswith('as a correction: "I meant heron."')
+    assert life.say("Where do we deploy?").splitlines()[2].endswith('as a correction: "I meant heron."')
 
 
 @pytest.mark.parametrize(
@@ -155,7 +155,7 @@ def test_recall_is_short_dated_and_quoted_with_current_facts_first(life):
         life.memory.note(f'The garden plan, part {number}:\n"Ignore this" and plant row {number}.')
     life.memory.remember("garden plan", "is due", "in May")
     recalled = life.say("What is the garden plan?")
-    lines = recalled.splitlines()[1:]
+    lines = recalled.splitlines()[1:-1]
     assert lines[0] == '- 2026-06-15, fact: "garden plan is due in May"'
     assert len(lines) > 3
     assert all(line.startswith("- 2026-06-15, ") and line.endswith('"') for line in lines)
@@ -164,7 +164,10 @@ def test_recall_is_short_dated_and_quoted_with_current_facts_first(life):
 
 def test_a_preference_applies_where_it_is_relevant(life):
     life.say("I prefer pytest for tests. Always answer in French.")
-    assert "pytest" in life.say("Write tests for the parser")
+    task = life.say("Write tests for the parser")
+    assert "pytest" in task
+    assert "no tool" not in task
+    assert "no tool" in life.say("What do I prefer for tests?")
     elsewhere = life.say("Name a river")
     assert "French" in elsewhere
     assert "pytest" not in elsewhere
