@@ -1,0 +1,1 @@
+"""The web UI: a page, and the API under /api/ that it stands on."""
