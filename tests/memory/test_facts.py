@@ -64,6 +64,22 @@ def test_fifty_changing_facts_told_in_any_order_are_right_for_every_date(memory)
             assert offered == [hits[0].text.lower()] == [f"{person} {relation} {value}".lower()]
 
 
+def test_what_is_stored_statement_by_statement_is_what_the_whole_history_gives(memory):
+    dice = random.Random(3)
+    for step in range(150):
+        origin = Origin(dice.choice(["", "", "/one"]), outside=dice.random() < 0.2)
+        said = ("Ada", "owns", dice.choice("abcd"))
+        options = {"at": 1000 + step - dice.choice([0, 0, 0, 9.5]), "origin": origin}
+        if dice.random() < 0.2:
+            memory.end(*said, **options)
+        else:
+            memory.remember(*said, replaces=dice.random() < 0.4, **options)
+        stored = {
+            node.key: node.ended for node in memory.graph.find() if node.kind == "fact" and not node.status
+        }
+        assert stored == {f.id: f.valid_to and f.valid_to.timestamp() for f in memory.history("Ada")}
+
+
 def test_a_late_arrival_splits_a_value_that_was_told_twice(memory):
     memory.remember("Ada", "lives in", "Porto", at=year(2018))
     memory.remember("Ada", "lives in", "porto", at=year(2024))

@@ -109,13 +109,14 @@ def period_in(text: str, now: float, *, whole: bool = False) -> tuple[float, flo
 def seconds(moment: Moment, now: float) -> float:
     """A time without a zone is local, and a period stands for its start."""
     if isinstance(moment, str):
+        typed = moment.strip()
         try:
-            moment = datetime.fromisoformat(moment.strip())
+            moment = datetime.fromisoformat(typed)
         except ValueError:
-            period = period_in(f"in {moment.strip()}", now, whole=True)
+            period = period_in(f"in {typed}", now, whole=True)
             if period is None:
                 raise UsageError(
-                    f'"{moment}" is not a date. Write it as 2026-03-31, or as "last March".'
+                    f'"{typed}" is not a date. Write it as 2026-03-31, or as "last March".'
                 ) from None
             return period[0]
     if isinstance(moment, date):

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
+from sqlalchemy import ColumnElement, exists, or_, select
+
 from memagen.core.errors import UsageError
 from memagen.memory.graph import Graph
 from memagen.memory.nodes import STATED, USER, Draft, Edge, Link, Node, Origin, fold, fold_relation, storable
-from memagen.store.tables.memory import nodes
+from memagen.store.tables.memory import edges, nodes
 
 ALIAS = "is also called"
 
@@ -53,7 +55,11 @@ class Facts:
             **vars(origin),
         )
         with self._graph.store.write():
-            self.settle(self._graph.add(self.drafts(node, [Link("derives_from", key) for key in sources])))
+            added = self._graph.add(self.drafts(node, [Link("derives_from", key) for key in sources]))
+            if relation == ALIAS:
+                self.settle(added)
+            elif added:
+                self._settle(self._affected_by(node), origin.session)
         return node.key
 
     def placed(self, origin: Origin, subject: str, relation: str) -> Origin:
@@ -111,13 +117,25 @@ class Facts:
         return self._graph.key("slot", fold(subject), fold_relation(relation))
 
     def _about(self, subject: str, relation: str | None = None) -> list[Node]:
-        entities = self.entities(subject)
         if relation is None:
-            about = self._graph.edges_to(entities, "about")
+            about = self._graph.edges_to(self.entities(subject), "about")
             return list(self._graph.get(edge.source for edge in about).values())
-        return self._graph.find(
-            nodes.c.slot.in_([self._slot(each.text, relation) for each in entities.values()])
-        )
+        return self._graph.find(self._in_slot(subject, relation))
+
+    def _in_slot(self, subject: str, relation: str) -> ColumnElement[bool]:
+        return nodes.c.slot.in_([self._slot(each.text, relation) for each in self.entities(subject).values()])
+
+    def _affected_by(self, new: Node) -> list[Node]:
+        """The latest statement can touch only what still holds, so a long history is not read again."""
+        graph, slot = self._graph, self._in_slot(new.data["subject"], new.data["relation"])
+        if len(graph.ids_where(slot, nodes.c.time >= new.time, limit=2)) > 1:
+            return graph.find(slot)
+        holding = [slot, nodes.c.ended.is_(None), or_(nodes.c.status != "retired", nodes.c.key == new.key)]
+        if new.data["mode"] != "replaces":
+            value = select(nodes.c.id).where(nodes.c.key == graph.entity(new.data["value"], 0).key)
+            same = (edges.c.target == value.correlate(None).scalar_subquery(), edges.c.kind == "refers_to")
+            holding.append(exists().where(edges.c.source == nodes.c.id, *same))
+        return graph.find(*holding)
 
     def _settle(self, stored: list[Node], session: str | None) -> None:
         settled, endings = _timeline(stored)
@@ -125,7 +143,7 @@ class Facts:
         for fact in settled:
             if (fact.ended, fact.status) != (before[fact.id].ended, before[fact.id].status):
                 self._graph.update(fact, session, ended=fact.ended, status=fact.status)
-        linked = set(self._graph.edges_from(before, "ends"))
+        linked = {edge for edge in self._graph.edges_from(before, "ends") if edge.target in before}
         self._graph.unlink(linked - endings, session)
         self._graph.link(endings - linked, session)
 
@@ -141,22 +159,25 @@ def _timeline(statements: list[Node]) -> tuple[list[Node], set[Edge]]:
     """
     settled: dict[int, Node] = {}
     endings = set()
-    holding: list[Node] = []
+    holding: dict[str, list[Node]] = {}
     for later in sorted(statements, key=_order):
-        mode, repeats = later.data["mode"], False
-        for earlier in list(holding):
-            same = fold(earlier.data["value"]) == fold(later.data["value"])
+        mode, value, repeats = later.data["mode"], fold(later.data["value"]), False
+        met = holding if mode == "replaces" else {value: holding.get(value, [])}
+        for held, earlier in [(held, each) for held, some in met.items() for each in some]:
+            same = held == value
             if same and mode != "ends" and not earlier.status and _reaches(earlier, later):
                 repeats = True
             elif mode == ("ends" if same else "replaces") and _reaches(later, earlier):
-                holding.remove(earlier)
+                holding[held].remove(earlier)
+                if not holding[held]:
+                    del holding[held]
                 settled[earlier.id] = replace(earlier, ended=later.time)
                 if not earlier.status:
                     endings.add(Edge(later.id, "ends", earlier.id))
         status = "retired" if mode == "ends" else "repeat" if repeats else ""
         settled[later.id] = replace(later, ended=None, status=status)
         if mode != "ends":
-            holding.append(settled[later.id])
+            holding.setdefault(value, []).append(settled[later.id])
     return list(settled.values()), endings
 
 
