@@ -261,6 +261,15 @@ def test_a_bad_request_is_told_what_is_wrong(stage, body, named):
     assert named in response.json()["error"]["message"]
 
 
+def test_half_an_emoji_and_a_sloppy_schema_are_served(stage, upstream):
+    tools = [{"function": {"name": "f", "parameters": {"required": None}}}]
+    body = json.dumps({"messages": [{"role": "user", "content": "Hi \ud83d"}], "tools": tools})
+    upstream.says(chat("Hello"))
+    assert httpx2.post(f"{stage[1].url}/chat/completions", content=body, trust_env=False).status_code == 200
+    assert upstream.last["messages"][0]["content"] == "Hi ?"
+    assert "required" not in upstream.last["tools"][0]["function"]["parameters"]
+
+
 def test_a_pool_is_a_model(client, upstream):
     upstream.says(chat("One"), chat("Two"))
     replies = [client.chat.completions.create(model="pool/both", messages=HELLO) for _ in range(2)]

@@ -1,6 +1,7 @@
 """Takes a port, and serves an application on it until the process is told to end."""
 
 import errno
+import logging
 import os
 import socket
 
@@ -48,4 +49,7 @@ async def serve(app: ASGIApp, listener: socket.socket) -> None:
         server_header=False,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
-    await uvicorn.Server(config).serve([listener])
+    server = uvicorn.Server(config)
+    # Else each request that Ctrl-C cuts short is printed with a traceback.
+    logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
+    await server.serve([listener])

@@ -1,5 +1,6 @@
 """Reads a client's Chat Completions request into one that any model takes."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +23,7 @@ from memagen.core.messages import (
 )
 from memagen.models.exchange import Request
 from memagen.models.protocols.schemas import object_schema
-from memagen.models.wire import present
+from memagen.models.wire import present, to_bytes
 from memagen.parsing.arguments import Unreadable
 from memagen.parsing.drafts import as_arguments
 from memagen.server.proxy.errors import RequestError
@@ -95,13 +96,16 @@ class Completion:
     @classmethod
     def read(cls, data: bytes) -> "Completion":
         try:
-            body = _Body.model_validate_json(data.removeprefix(b"\xef\xbb\xbf"))
+            # Clients that cut text by its length leave halves of surrogate pairs, which pydantic refuses.
+            body = _Body.model_validate_json(to_bytes(json.loads(data)))
         except ValidationError as error:
             fault = max(error.errors(), key=lambda each: len(each["loc"]))
             # Pydantic also names the member of a union that it tried.
             path = [str(step) for step in fault["loc"] if "[" not in str(step)]
             param = ".".join(path) or None
             raise RequestError(f"{param or 'The request'}: {fault['msg']}.", param) from error
+        except (ValueError, RecursionError) as error:
+            raise RequestError(f"Invalid JSON: {error}.") from error
         for name, remedy in _UNSUPPORTED.items():
             if (body.model_extra or {}).get(name):
                 raise RequestError(f"The proxy does not support {name}. {remedy}", name)
@@ -140,7 +144,10 @@ class Completion:
 
 
 def _spec(function: _Function) -> ToolSpec:
-    spec = ToolSpec(function.name, function.description or "", function.parameters or {})
+    schema = dict(function.parameters or {})
+    if not isinstance(schema.get("required"), list):  # Some generators write null for none.
+        schema.pop("required", None)
+    spec = ToolSpec(function.name, function.description or "", schema)
     try:
         object_schema(spec)
     except (TypeError, ValueError) as error:
