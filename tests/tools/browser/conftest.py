@@ -1,0 +1,3 @@
+from tests.support.sites import sites, visit
+
+__all__ = ["sites", "visit"]
