@@ -34,7 +34,7 @@ _DAY = 86_400
 _POOL = 60
 _CONSIDERED = 5000
 _MOST_TERMS = 32
-_UNRELATED = 0.12
+_UNRELATED = 0.2
 """A cosine below this makes nothing a candidate."""
 _HUB = 50
 """An entity with more facts than this, as the user has, says little about any of them."""
