@@ -36,6 +36,7 @@ def use(memagen, model):
 
 def test_a_server_is_added_listed_reviewed_and_removed(memagen, odd):
     odd.plan(tools=[{"name": "echo", "description": "Old."}])
+    assert "odd-typo was not found" in memagen("mcp", "add", "odd", "--", "odd-typo", status=1).stderr
     memagen("mcp", "add", "odd", "--trust", "all", "--", *odd.command)
     odd.plan(tools=[{"name": "echo", "description": "New."}])
     memagen("mcp", "refresh")
@@ -58,18 +59,17 @@ def test_listing_tools_neither_starts_a_server_nor_loads_the_sdk(memagen, odd):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "status", "message"),
+    ("arguments", "message"),
     [
-        (["builtin", "--", "x"], 2, "Memagen's own"),
-        (["a/b", "--", "x"], 2, "cannot name"),
-        (["a"], 2, "a command or a URL"),
-        (["a", "--url", "example.org"], 2, "http or https"),
-        (["a", "--env", "oops", "--", "x"], 2, "NAME=VALUE"),
-        (["a", "--", "no-such-program"], 1, "no-such-program was not found"),
+        (["builtin", "--", "x"], "Memagen's own"),
+        (["a/b", "--", "x"], "cannot name"),
+        (["a"], "a command or a URL"),
+        (["a", "--url", "example.org"], "http or https"),
+        (["a", "--env", "oops", "--", "x"], "NAME=VALUE"),
     ],
 )
-def test_a_wrong_addition_is_explained(memagen, arguments, status, message):
-    assert message in memagen("mcp", "add", *arguments, status=status).stderr
+def test_a_wrong_addition_is_explained(memagen, arguments, message):
+    assert message in memagen("mcp", "add", *arguments, status=2).stderr
 
 
 @pytest.mark.parametrize(("typed", "granted"), [("r", ["mcp/odd/look"]), ("a", ["mcp/odd/*"]), ("", [])])

@@ -87,8 +87,8 @@ FILES = {
         {"transport": "http", "url": "https://a/{{env:K}}/$B"},
     ),
     "opencode.jsonc": (
-        """{"mcp": {"s": {"type": "local", "command": ["notes", "$A"], "timeout": 9000,
-        "environment": {"KEY": "{env:K}"},},},}""",
+        """```json\n{"mcp": {"s": {"type": "local", "command": ["notes", "$A"], "timeout": 9000,
+        "environment": {"KEY": "{env:K}"},},},}\n```""",
         {"command": ("notes", "$A"), "env": {"KEY": "{{env:K:-}}"}, "start_timeout": 9, "timeout": 60},
     ),
 }

@@ -73,12 +73,13 @@ def add(
         variables = _pairs(env, "=", "--env takes NAME=VALUE.")
         definition = Definition(name, "stdio", program, variables, cwd, str(Path.cwd()), **given)
     runtime, servers = _open()
-    was_unheard = name not in {each.name for each in servers.all() if each.tools}
-    added = servers.add(definition, replacing=replace)
+    # What never worked may be corrected by typing it again.
+    never_ran = any((each.name, each.status, each.tools) == (name, "failed", 0) for each in servers.all())
+    added = servers.add(definition, replacing=replace or never_ran)
     tell_secrets(added.secrets)
     (status,) = run_async(runtime, servers.refresh([name]))
     notice(describe(status))
-    settle_trust(servers, status, trust, ask=added.is_new or was_unheard)
+    settle_trust(servers, status, trust, ask=added.is_new or never_ran)
     if as_json:
         say_json(status)
     return int(status.status == "failed")

@@ -11,13 +11,14 @@ from sqlalchemy import bindparam, delete, insert, select, update
 from memagen.core.errors import UsageError, did_you_mean
 from memagen.core.messages import JsonObject
 from memagen.store.database import Store
+from memagen.store.prepared import Prepared
 from memagen.store.tables.mcp import mcp_servers
 from memagen.tools.mcp.definition import Definition
 from memagen.tools.mcp.listing import Listing
 
 State: TypeAlias = Literal["new", "ok", "failed", "needs login"]
 
-_STAMPS = select(mcp_servers.c.name, mcp_servers.c.stamp)
+_STAMPS = Prepared(select(mcp_servers.c.name, mcp_servers.c.stamp))
 _NAMED = select(mcp_servers).where(mcp_servers.c.name == bindparam("name"))
 
 
@@ -48,7 +49,7 @@ class Records:
 
     def stamps(self) -> dict[str, str]:
         with self._store.read() as connection:
-            return {name: stamp for name, stamp in connection.execute(_STAMPS).all()}  # noqa: C416
+            return {row[0]: row[1] for row in _STAMPS.run(connection)}
 
     def find(self, name: str) -> Record | None:
         with self._store.read() as connection:

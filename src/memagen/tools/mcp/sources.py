@@ -57,7 +57,7 @@ class Sources:
                 tool["name"],
                 tool["description"],
                 tool["inputSchema"],
-                partial(self._call, definition, tool),
+                partial(self._call, definition, tool["name"]),
                 _effect(tool),
                 needs=partial(self._refuse_if_changed, name, tool["name"]),
             )
@@ -80,11 +80,11 @@ class Sources:
         return ()
 
     async def _call(
-        self, definition: Definition, tool: JsonObject, arguments: JsonObject, context: Context
+        self, definition: Definition, name: str, arguments: JsonObject, context: Context
     ) -> ToolResult:
         async def call(connection: Connection) -> ToolResult:
-            name = tool["name"]
-            self._refuse_if_changed(definition.name, name)
+            if name in connection.listing.changed:  # The person may have accepted it since.
+                self._refuse_if_changed(definition.name, name)
             if name not in connection.listing.names:
                 raise ToolError(f"{definition.title} no longer has {name}. tools_find searches for others.")
             return await connection.call(context.caller, name, arguments)

@@ -12,6 +12,7 @@ import yaml
 from memagen.core.decoding import read_text
 from memagen.core.errors import UsageError
 
+_FENCE = re.compile(r"(?m)^```\w*$")  # Copied from a README along with the settings.
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*(?s:.*?)\*/|[\xa0\ufeff\u200b\x1a]")
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
@@ -27,7 +28,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def read_document(path: Path) -> dict[str, Any]:
-    text = read_text(path)
+    text = _FENCE.sub("", read_text(path))
     kind = _format(path, text)
     readers: dict[str, Callable[[str], Any]] = {"JSON": _json, "TOML": tomllib.loads, "YAML": _yaml}
     try:
