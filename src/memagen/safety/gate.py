@@ -102,6 +102,10 @@ class Gate:
         unmet = self._standing(self._findings(attempt, caller), attempt, caller).unmet
         return self.scrubber.mask(remedies.explain(unmet, attempt, caller.workspace)) if unmet else None
 
+    def forbids(self, attempt: Attempt, caller: Caller) -> bool:
+        """Whether not even the person could let the call run. This has no effect."""
+        return self._standing(self._findings(attempt, caller), attempt, caller).forbidden
+
     def _findings(self, attempt: Attempt, caller: Caller) -> list[Finding]:
         if reason := self.kill_switch.reason():
             return [Forbid(reason)]

@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from sqlalchemy import insert, or_, select, update
+from sqlalchemy import delete, insert, or_, select, update
 
 from memagen.core.approval import ApprovalRequest
 from memagen.core.errors import UsageError
@@ -89,6 +89,13 @@ class Inbox:
                 connection.execute(update(approvals).where(approvals.c.id == waiting.id), {"lapses": 0})
                 return waiting
         return None
+
+    def withdraw(self, key: str) -> None:
+        """Drops a request that nothing waits for any more, unless it has been answered."""
+        with self._store.write() as connection:
+            connection.execute(
+                delete(approvals).where(approvals.c.id == key, approvals.c.status == "pending")
+            )
 
     def _load(self, *conditions: Any) -> list[Waiting]:
         with self._store.read() as connection:

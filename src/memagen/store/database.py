@@ -9,10 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, make_url
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
-from memagen.core.errors import MemagenError, MissingExtraError, UsageError
+from memagen.core.errors import MemagenError, UsageError
 from memagen.store.revisions import bring_up_to_date
 
 BUSY_SECONDS = 30
@@ -63,8 +63,7 @@ class Store:
         except IntegrityError:
             raise
         except (DBAPIError, self.engine.dialect.loaded_dbapi.Error) as error:
-            if self._thread.connection and self._thread.connection.invalidated:
-                self._thread.connection = None
+            self._drop_if_lost()
             raise StoreError(self._explain(getattr(error, "orig", error))) from error
 
     @contextmanager
@@ -75,9 +74,9 @@ class Store:
                 yield connection
                 return
             driver: Any = connection.connection.driver_connection
-            driver.execute(self._begin)
             committed = self._thread.committed = []
             try:
+                driver.execute(self._begin)
                 yield connection
                 driver.execute("COMMIT")
             except BaseException:
@@ -104,12 +103,22 @@ class Store:
         self._connections.append(connection)
         return connection
 
+    def _drop_if_lost(self) -> None:
+        """The next use connects anew, but never inside a transaction, whose rest would then run alone."""
+        connection = self._thread.connection
+        if connection is None or self._thread.committed is not None:
+            return
+        if connection.invalidated or getattr(connection.connection.driver_connection, "closed", False):
+            connection.invalidate()
+            self._thread.connection = None
+
     def _explain(self, error: BaseException) -> str:
         cause = str(error).strip().partition("\n")[0]
         remedies = {
             "not a database": "It is damaged, and was left as it is. Restore a copy, or move it aside.",
             "malformed": "It is damaged, and was left as it is. Restore a copy, or move it aside.",
             "locked": "Another process has held it for too long. End that process and try again.",
+            "lock timeout": "Another process has held it for too long. End that process and try again.",
             "is full": "Free some disk space and try again.",
             "readonly": "Make it and its folder writable.",
             "unable to open": "Make it and its folder writable.",
@@ -159,8 +168,24 @@ def _pg(location: str) -> Engine:
         url = None
     if url is None or url.get_backend_name() not in {"postgres", "postgresql"}:
         raise UsageError("MEMAGEN_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE.")
-    try:
-        url = url.set(drivername="postgresql+psycopg")
-        return create_engine(url, poolclass=NullPool, isolation_level="AUTOCOMMIT")
-    except ImportError as error:
-        raise MissingExtraError("A PostgreSQL store", "postgres") from error
+    from psycopg.types.string import StrDumperUnknown
+
+    class WithoutNul(StrDumperUnknown):
+        """PostgreSQL's text cannot hold a NUL, as SQLite's can. JSON spells it out, and so keeps it."""
+
+        def dump(self, obj: str) -> Any:
+            return super().dump(obj.replace("\0", "\ufffd"))
+
+    url = url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query})
+    engine = create_engine(url, poolclass=NullPool, isolation_level="AUTOCOMMIT")
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: Any, _: object) -> None:
+        connection.adapters.register_dumper(str, WithoutNul)
+        # A machine that vanishes while it holds the write lock must not stop the others for good.
+        connection.execute(
+            f"SET lock_timeout = '{BUSY_SECONDS}s'; "
+            f"SET idle_in_transaction_session_timeout = '{BUSY_SECONDS * 2}s'"
+        )
+
+    return engine

@@ -16,6 +16,7 @@ from memagen.core.approval import ApprovalRequest
 from memagen.core.events import CallFinished, CallStarted, Event, Notice
 from memagen.store.sessions import new_session_id
 
+_NO_OUTPUT = "(no output)"  # What the shell tells a model, and no line for a loop to take.
 _ANSWERED = "The person has looked at your request. Make the same call again, and finish the task."
 
 
@@ -25,8 +26,9 @@ async def call_tool(step: Step, scope: Mapping[str, Any], context: Context) -> O
     # Who chose the destination matters only once outside content has come in.
     chosen = context.caller.exposure.exposed and is_chosen(step, arguments, context)
     call = await context.call(step.tool, arguments, chosen_by_person=chosen)
+    output = "" if call.output == _NO_OUTPUT else call.output
     waits = call.status != "ok" and "request" in call.details
-    return Outcome("waiting" if waits else call.status, call.output, call.details)
+    return Outcome("waiting" if waits else call.status, output, call.details)
 
 
 async def give_task(

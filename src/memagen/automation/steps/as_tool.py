@@ -34,7 +34,9 @@ async def run_as_tool(routine: Routine, values: JsonObject, context: Context, pa
         _INSIDE.reset(token)
     origins = {call.origin for call in calls if call.outside}
     result = ToolResult(
-        ending.output, outside=bool(origins), relays=min(origins & {"builtin"} or origins, default="")
+        ending.output or "Done.",
+        outside=bool(origins),
+        relays=min(origins & {"builtin"} or origins, default=""),
     )
     if not ending.stops:
         return result
@@ -43,4 +45,4 @@ async def run_as_tool(routine: Routine, values: JsonObject, context: Context, pa
     details = next(({"request": each.details["request"]} for each in stops if each.status == "waiting"), {})
     refused = all(each.status in {"denied", "waiting"} for each in stops)
     text = f"{routine.name} stopped. {ending.reason}\nCalls that had succeeded: {done}."
-    return replace(result, text=text, failed=True, details=details | {"refused": refused})
+    return replace(result, text=text, failed=True, details=details, refused=refused)

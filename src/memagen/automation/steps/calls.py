@@ -38,18 +38,18 @@ def is_chosen(step: Step, arguments: JsonObject, context: Context) -> bool:
         return True
     try:
         real = attempt_of(step.tool, arguments, context)
-        other = attempt_of(step.tool, stand_in(step.args, new_id()), context, partial=True)
+        other = attempt_of(step.tool, _stand_in(step.args, new_id()), context, partial=True)
     except MemagenError:
         return False
     return _places(real) <= _places(other)
 
 
-def stand_in(value: Any, word: str) -> Any:
+def _stand_in(value: Any, word: str) -> Any:
     """The value with each of its templates replaced by a word."""
     if isinstance(value, dict):
-        return {key: stand_in(each, word) for key, each in value.items()}
+        return {key: _stand_in(each, word) for key, each in value.items()}
     if isinstance(value, list):
-        return [stand_in(each, word) for each in value]
+        return [_stand_in(each, word) for each in value]
     return word if is_template(value) else value
 
 

@@ -1,15 +1,20 @@
 """Says what a routine's steps would ask for, before any of them runs."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from memagen.automation.steps.calls import attempt_of, fill, stand_in
+from memagen.automation.steps.calls import attempt_of, fill
 from memagen.automation.steps.model import Routine, Step, leaves
-from memagen.automation.steps.templates import TemplateError
+from memagen.automation.steps.templates import TemplateError, render
 from memagen.catalog.context import Context
 from memagen.core.errors import MemagenError
+from memagen.safety.outward import sends
 from memagen.safety.remedies import shown_target
+
+_UNKNOWN = "not-yet-known"
+_MAY_NEED_A_RULE = "Where it goes is known only as it runs, and it may need a rule that names that place."
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class Foreseen:
     """What would stop the step or ask about it. It is empty when the step would run unasked."""
     certain: bool = True
     """False when the step may not run, or what it needs is known only once others have."""
+    forbidden: bool = False
+    """No answer of the person's would let it run."""
 
 
 def foresee(routine: Routine, scope: Mapping[str, Any], context: Context) -> Iterator[Foreseen]:
@@ -39,19 +46,38 @@ def foresee(routine: Routine, scope: Mapping[str, Any], context: Context) -> Ite
 
 
 def _of_call(name: str, step: Step, scope: Mapping[str, Any], context: Context) -> Foreseen:
-    entry, arguments, partial = context.dispatcher.catalog.get(step.tool), {}, False
-    for key, value in step.args.items():
-        try:
-            arguments[key] = fill(entry, key, value, scope)
-        except TemplateError:
-            arguments[key], partial = stand_in(value, "UNKNOWN"), True
-    unknown = Foreseen(name, step.tool, "Its target is known only as it runs, and may need a rule.", False)
+    entry, known = context.dispatcher.catalog.get(step.tool), _known(step.args, scope)
+    partial, gate = known != step.args, context.dispatcher.gate
     try:
+        arguments = {key: fill(entry, key, value, scope) for key, value in known.items()}
         attempt = attempt_of(step.tool, arguments, context, partial=partial)
     except MemagenError as error:
-        return unknown if partial and entry else Foreseen(name, step.tool, str(error))
-    if partial and any("unknown" in need.target.lower() for need in attempt.needs):
-        return unknown
+        if partial and entry:
+            return Foreseen(name, step.tool, _MAY_NEED_A_RULE, certain=False)
+        return Foreseen(name, step.tool, str(error))
     targets = (shown_target(need, context.workspace) for need in attempt.needs if need.kind != "tool_call")
     does = f"{attempt.tool} {', '.join(dict.fromkeys(targets))}".strip()
-    return Foreseen(name, does, context.dispatcher.gate.foresee(attempt, context.caller) or "")
+    obstacle = gate.foresee(attempt, context.caller) or ""
+    if _UNKNOWN not in does:
+        return Foreseen(
+            name, does, obstacle, forbidden=bool(obstacle) and gate.forbids(attempt, context.caller)
+        )
+    if not obstacle and any(sends(need, attempt) for need in attempt.needs):
+        obstacle = _MAY_NEED_A_RULE
+    return Foreseen(name, does.replace(_UNKNOWN, "*"), obstacle.replace(_UNKNOWN, "*"), certain=False)
+
+
+def _known(value: Any, scope: Mapping[str, Any]) -> Any:
+    """The value with a word in place of each expression that cannot be worked out yet."""
+    if isinstance(value, dict):
+        return {key: _known(each, scope) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_known(each, scope) for each in value]
+    try:
+        render(value, scope)
+    except TemplateError:
+        pieces = re.split(r"(\{\{.*?\}\})", value, flags=re.DOTALL)
+        if "{%" in value or sum(map(bool, pieces)) == 1:
+            return _UNKNOWN
+        return "".join(_known(piece, scope) for piece in pieces)
+    return value

@@ -40,6 +40,9 @@ class Parameter(_Part):
     default: JsonValue = None
     enum: tuple[JsonValue, ...] = ()
 
+    def json_schema(self) -> JsonObject:
+        return {"type": self.type} | self.model_dump(mode="json", exclude_defaults=True)
+
 
 class Step(_Part):
     id: str = ""
@@ -60,7 +63,7 @@ class Step(_Part):
     def _is_of_one_kind(self) -> Self:
         kinds = [kind for kind in _KINDS if getattr(self, kind)]
         if len(kinds) != 1:
-            raise ValueError(f"a step has exactly one of {', '.join(_KINDS)}")
+            raise ValueError(f"A step has exactly one of {', '.join(_KINDS)}")
         for kind, keys in _KINDS.items():
             if kind not in kinds and (stray := [key for key in keys if getattr(self, key)]):
                 raise ValueError(f'"{stray[0]}" belongs to a step with "{kind}"')
@@ -69,7 +72,7 @@ class Step(_Part):
         ):
             raise ValueError(f'"{stray[0]}" belongs to the steps inside a parallel one')
         if self.approval and (self.retries or self.timeout):
-            raise ValueError("an approval waits until it is answered, so it has no retries or timeout")
+            raise ValueError("An approval waits until it is answered, so it has no retries or timeout")
         return self
 
 
@@ -84,10 +87,7 @@ class Routine(_Part):
     output: str = ""
 
     def input_schema(self) -> JsonObject:
-        properties = {
-            name: {"type": each.type} | each.model_dump(mode="json", exclude_defaults=True)
-            for name, each in self.parameters.items()
-        }
+        properties = {name: each.json_schema() for name, each in self.parameters.items()}
         required = [name for name, each in self.parameters.items() if each.default is None]
         return {"type": "object", "properties": properties, "required": required}
 

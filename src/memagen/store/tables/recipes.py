@@ -73,6 +73,5 @@ carriers = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("host", Text, nullable=False),
-    Column("is_worker", Boolean, nullable=False),
     Column("alive_until", Double, nullable=False),
 )
