@@ -13,11 +13,44 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="Keep each test's store in a real PostgreSQL.")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite: is about the SQLite file itself, so --postgres leaves it out")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgres"):
+        items[:] = [item for item in items if not item.get_closest_marker("sqlite")]
+
+
 def pytest_runtest_setup(item):
     for marker in item.iter_markers("needs"):
         for program in marker.args:
             if not shutil.which(program):
-                (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+                _missing(program)
+
+
+def _missing(program):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import Postgres, programs
+
+    if not programs():
+        _missing("PostgreSQL's server")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def database_url(postgres):
+    with postgres.database() as url:
+        yield url
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +66,8 @@ def home(request, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     if not request.node.get_closest_marker("slow"):
         monkeypatch.setenv("HF_HUB_CACHE", str(path.parent / "no-models"))
+    if request.config.getoption("postgres"):
+        monkeypatch.setenv("MEMAGEN_DATABASE_URL", request.getfixturevalue("database_url"))
     return path
 
 
@@ -43,7 +78,7 @@ def workspace(tmp_path_factory):
 
 @pytest.fixture
 def store(home):
-    store = Store.open(home / "memagen.db")
+    store = Store.open(os.environ.get("MEMAGEN_DATABASE_URL") or home / "memagen.db")
     yield store
     store.close()
 

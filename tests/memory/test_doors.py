@@ -81,7 +81,7 @@ def test_the_commands_carry_a_history_to_another_device(memagen, tmp_path):
     memagen("memory", "import", tmp_path / "in.jsonl")
     memagen("memory", "add", "Ada", "lives in", "Porto", "--at", "2020-01-01")
     (tmp_path / "all.jsonl").write_text(memagen("memory", "export").stdout)
-    other = {"MEMAGEN_HOME": str(tmp_path / "other")}
+    other = {"MEMAGEN_HOME": str(tmp_path / "other"), "MEMAGEN_DATABASE_URL": ""}
     assert memagen.json("memory", "merge", tmp_path / "all.jsonl", env=other)["added"] == 2
     assert [fact["value"] for fact in memagen.json("memory", "history", "ada", env=other)] == [
         "Porto",

@@ -13,7 +13,12 @@ from memagen.core.errors import MemagenError, UsageError
 DAY = 86_400
 DAMAGE = {
     "edit": (["UPDATE audit SET target = 'other' WHERE seq = 3"], 3, "edited"),
-    "bytes": (["UPDATE audit SET details = x'ff', time = 'noon' WHERE seq = 3"], 3, "edited"),
+    "bytes": pytest.param(
+        ["UPDATE audit SET details = x'ff', time = 'noon' WHERE seq = 3"],
+        3,
+        "edited",
+        marks=pytest.mark.sqlite,
+    ),
     "deletion": (["DELETE FROM audit WHERE seq = 3"], 3, "Row 3 is missing"),
     "cut start": (["DELETE FROM audit WHERE seq < 3"], 1, "Rows 1 to 2 are missing"),
     "cut tail": (["DELETE FROM audit WHERE seq > 4"], 5, "Rows 5 to 6 are missing"),
@@ -73,6 +78,7 @@ def test_every_column_of_the_last_row_is_signed(runtime, chain, column):
     assert [fault.seq for fault in chain.verify().faults] == [6]
 
 
+@pytest.mark.sqlite  # On PostgreSQL, a home with no head is one that has just joined.
 @pytest.mark.parametrize("kept", [0, 4])
 @pytest.mark.parametrize("forged", [False, True])
 def test_removing_or_forging_the_head_does_not_hide_a_cut(runtime, chain, home, kept, forged):
@@ -85,9 +91,10 @@ def test_removing_or_forging_the_head_does_not_hide_a_cut(runtime, chain, home, 
 
 
 def test_a_head_that_lags_is_no_damage(chain, home):
-    earlier = (home / "audit.head").read_bytes()
+    [head] = home.glob("*.head")
+    earlier = head.read_bytes()
     call(chain)
-    (home / "audit.head").write_bytes(earlier)
+    head.write_bytes(earlier)
     assert call(chain) == 8
     assert chain.verify().ok
 
@@ -118,7 +125,7 @@ for _ in range(150):
         time.sleep(0.02)
     verdict = runtime.audit.verify()
     assert (verdict.ok, verdict.rows) == (True, 600)
-    assert int((home / "audit.head").read_text().split()[0]) == 600
+    assert int(next(home.glob("*.head")).read_text().split()[0]) == 600
 
 
 @pytest.mark.slow

@@ -14,6 +14,7 @@ def test_stop_and_start_reach_a_running_process_and_are_audited(memagen, runtime
     assert [record.kind for record in runtime.audit.records()] == ["stop", "start"]
 
 
+@pytest.mark.sqlite
 def test_the_file_and_the_row_each_stop_alone(runtime, home):
     (home / "STOP").touch()
     assert runtime.kill_switch.reason()

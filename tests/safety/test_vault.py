@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import stat
 import subprocess
@@ -36,7 +37,8 @@ class Keyring(keyring.backend.KeyringBackend):
 
 def stored(home, name="token", **environ):
     """The value as a new process would find it."""
-    runtime = Runtime(environ={"MEMAGEN_HOME": str(home), **environ})
+    store = {"MEMAGEN_HOME": str(home), "MEMAGEN_DATABASE_URL": os.environ.get("MEMAGEN_DATABASE_URL", "")}
+    runtime = Runtime(environ=store | environ)
     try:
         return runtime.vault.lookup(name, reader="test")
     finally:

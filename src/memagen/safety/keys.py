@@ -40,7 +40,7 @@ class Keys:
     def __init__(self, store: Store, home: Path, environ: Mapping[str, str]) -> None:
         self._store = store
         self._places = KeyPlaces(home / "vault.key", environ)
-        self._head = Head(home)
+        self._head = Head(home, store)
         self._opened: _Opened | None = None
         self._uncommitted = False
 

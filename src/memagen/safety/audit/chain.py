@@ -34,7 +34,7 @@ class Audit:
     def __init__(self, store: Store, keys: "Keys", home: Path, clock: Clock) -> None:
         self._store = store
         self._keys = keys
-        self._head = Head(home)
+        self._head = Head(home, store)
         self._clock = clock
 
     def append(

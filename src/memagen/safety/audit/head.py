@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memagen.safety.key_places import flush_to_disk
+from memagen.store.database import Store
 
 if sys.platform != "win32":
     import fcntl
@@ -26,8 +27,9 @@ START = Link(0, "0" * 64)
 class Head:
     """One line of a fixed size, overwritten in place under a file lock: a rename costs far more."""
 
-    def __init__(self, home: Path) -> None:
-        self.path = home / "audit.head"
+    def __init__(self, home: Path, store: Store) -> None:
+        # A home that joins a PostgreSQL store keeps the head of its own file's chain apart.
+        self.path = home / ("audit.head" if store.path else "audit.postgres.head")
 
     def begin(self, key: bytes) -> None:
         """Comes with a new key, so that a missing head always means a loss. An earlier chain's is left."""
