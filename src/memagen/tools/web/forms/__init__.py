@@ -1,0 +1,1 @@
+"""HTML forms, read and submitted as the HTML standard says."""
