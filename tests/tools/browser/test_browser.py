@@ -55,7 +55,7 @@ async def test_a_form_is_filled_in_and_its_password_never_comes_back(sites, visi
 
 async def test_each_click_is_confirmed_until_the_toggle_is_loosened_and_a_payment_even_then(sites, visit):
     site = sites[0]
-    buttons = """<button onclick="fetch('/more')">More</button>
+    buttons = """<div onclick="fetch('/more')">More</div>
     <button aria-label=Continue onclick="fetch('/paid')"><b>Pay now</b></button>"""
     browse = visit(f"browser_*:{site.url}/*")
     await browse("browser_snapshot", "error")

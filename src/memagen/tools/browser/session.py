@@ -202,6 +202,7 @@ def explained() -> Iterator[None]:
         yield
     except Error as error:
         cause = error.message.partition("\n")[0].split(": ", 1)[-1].rstrip(".")
+        cause = cause.replace("net::ERR_SOCKS_CONNECTION_FAILED", "no server answers")
         raise BrowserError(f"The browser could not do that: {cause}.") from None
     except TimeoutError:
         raise BrowserError("The page does not respond. Open it again.") from None

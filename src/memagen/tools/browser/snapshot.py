@@ -40,7 +40,7 @@ class Snapshot:
                 self.lines.append(f"{' ' * depth}{node}")
                 continue
             role, ref = node["role"], node.get("ref", "")
-            acts = role in _FIELDS | _PRESSED or role.startswith("menuitem") or "cursor" in node
+            acts = _takes_input(node)
             label = " ".join(dict.fromkeys(filter(None, [within, *_words(node)]))) if acts else within
             if acts and ref:
                 self.elements[ref] = Element(role, label, url)
@@ -68,6 +68,13 @@ def walk(nodes: Sequence[Node]) -> Iterator[JsonObject]:
         if not isinstance(node, str):
             yield node
             yield from walk(node.get("children", ()))
+
+
+def _takes_input(node: JsonObject) -> bool:
+    """Scripts make buttons and editors of plain elements, so those with text of their own count too."""
+    role = node["role"]
+    plain = role == "generic" and ("text" in node or "name" in node)
+    return plain or role in _FIELDS | _PRESSED or role.startswith("menuitem") or "cursor" in node
 
 
 def _words(node: Node) -> Iterator[str]:
