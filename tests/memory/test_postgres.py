@@ -1,37 +1,18 @@
 """The statements that could differ between the two databases, on a real PostgreSQL server."""
 
 import json
-import os
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
 from memagen.memory import Turn, exchange
 from memagen.memory.json_lines import Line
 
-pytestmark = [pytest.mark.slow, pytest.mark.needs("pg_config")]
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(autouse=True)
-def server(monkeypatch):
-    programs = Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
-    owner = {"user": "nobody"} if os.geteuid() == 0 else {}  # The server refuses to run as root.
-    with tempfile.TemporaryDirectory() as folder:
-        if owner:
-            shutil.chown(folder, **owner)
-
-        def run(program, *arguments):
-            command = [programs / program, "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL, **owner)
-
-        run("initdb", "--no-sync", "-U", "tests", "-E", "UTF8")
-        run("pg_ctl", "start", "-w", "-o", f"-k {folder} -c listen_addresses='' -c fsync=off")
-        monkeypatch.setenv("MEMAGEN_DATABASE_URL", f"postgresql://tests@/postgres?host={folder}")
-        yield
-        run("pg_ctl", "stop", "-m", "immediate")
+def on_postgresql(home, database_url, monkeypatch):
+    monkeypatch.setenv("MEMAGEN_DATABASE_URL", database_url)
 
 
 async def test_memory_works_alike_on_postgresql(life, embedder, devices):
