@@ -1,0 +1,38 @@
+import json
+
+import pytest
+
+from memagen import Agent
+from tests.support.scripted import call
+
+
+@pytest.fixture(autouse=True)
+def in_workspace(workspace, monkeypatch):
+    monkeypatch.chdir(workspace)
+
+
+async def test_in_text_mode_only_the_last_message_depends_on_the_workspace(model, workspace):
+    model.refuses_tools = True
+    model.says("Hi.", "Hi.")
+    await Agent().run("Hello")
+    (workspace / "plan.txt").write_text("x")
+    await Agent().run("Hello")
+    empty, filled = (request["messages"] for request in model.requests)
+    assert empty[:-1] == filled[:-1]
+    assert filled[-1]["content"] == "Workspace files:\nplan.txt\n\nHello"
+
+
+@pytest.mark.parametrize("refuses_tools", [False, True])
+async def test_the_first_request_is_small(model, workspace, refuses_tools):
+    for number in range(10):
+        (workspace / f"notes-{number}.txt").write_text("x")
+    model.refuses_tools = refuses_tools
+    model.says("Hi.")
+    await Agent().run("Hello")
+    assert len(json.dumps(model.requests[0])) / 4 <= 800
+
+
+async def test_an_alias_resolves_although_only_the_tool_can_mend_its_arguments(model):
+    model.says(call("shell", command=["echo", "a b"]), "Done.")
+    [made] = (await Agent(allow=["shell_execute"]).run("Go")).calls
+    assert (made.tool, made.output) == ("shell_execute", "a b\n")
