@@ -67,9 +67,11 @@ class Traces:
         tools.append(self.random.choice([tool for tool in CHANGES if tool not in tools]))
         kinds = [self.random.choice(["constant", "parameter"])]
         kinds += self.random.choices(["constant", "parameter", "shared", "wired"], [3, 1, 2, 2], k=length - 1)
+        if kinds.count("parameter") > 5:
+            return self.routine()
         return Planted(tuple(tools), tuple(kinds), tuple(self.value() for _ in tools))
 
-    def run_of(self, routine: Planted) -> list[CallFinished]:
+    def run_of(self, routine: Planted, fails: float) -> list[CallFinished]:
         calls: list[CallFinished] = []
         for tool, kind, constant in zip(routine.tools, routine.kinds, routine.constants, strict=True):
             match kind:
@@ -79,18 +81,19 @@ class Traces:
                     value = f"result {calls[-1].call_id}"
                 case _:
                     value = constant if kind == "constant" else self.value()
-            calls.append(self.call(tool, value, 0.01))
+            calls.append(self.call(tool, value, fails))
         return calls
 
     def write(self, sessions: int, routines: list[Planted]) -> None:
-        """Sessions of about 40 calls. A routine comes 3 to 5 times in one of them, or 5 to 12 times in all."""
+        """A routine comes 3 to 5 times in one session, or 5 to 12 times in all. One run in five may fail."""
         parts = [[self.noise() for _ in range(28)] for _ in range(sessions)]
         for routine in routines:
             places = self.random.choices(parts, k=self.random.randint(5, 12))
             if self.random.random() < 0.3:
                 places = places[:1] * self.random.randint(3, 5)
-            for session in places:
-                session.insert(self.random.randint(0, len(session)), self.run_of(routine))
+            for number, session in enumerate(places, 1):
+                run = self.run_of(routine, fails=0.2 * (number % 5 == 0))
+                session.insert(self.random.randint(0, len(session)), run)
         for session in parts:
             name = f"session {next(self.numbers)}"
             with self.runtime.store.write():
@@ -135,9 +138,7 @@ def cost(folder: str, history: int) -> None:
         started = time.process_time()
         book.mine()
         each.append((time.process_time() - started) / calls)
-    print(
-        f"With {history:,} calls of history: {statistics.median(each) * 1e3:.2f} ms of CPU a new call (target 1)"
-    )
+    print(f"After {history:,} calls: {statistics.median(each) * 1e3:.2f} ms of CPU a new call (target 1)")
 
 
 def main() -> None:

@@ -51,7 +51,7 @@ class Dispatcher:
             entry, arguments = repaired.entry, repaired.arguments
             record = replace(record, tool=entry.name, arguments=arguments, repairs=repaired.repairs)
             if entry.tier == "archived":
-                raise self._refusal(entry.name, context, f"{entry.name} is archived in config.toml.")
+                raise RefusedError(f"{entry.name} is archived in config.toml.")
             if not record.parent:
                 self._require_offered(repaired, context)
             attempt = replace(
@@ -60,6 +60,7 @@ class Dispatcher:
         except ToolError as error:
             return self._record(record, ToolResult(str(error), failed=True), "error", context)
         except RefusedError as error:
+            self.gate.refuse(record.tool, context.caller, "the tool is archived or held")
             return self._record(record, ToolResult(str(error), failed=True), "denied", context)
 
         only_reads = all(need.read_only for need in attempt.needs)
@@ -131,10 +132,6 @@ class Dispatcher:
             f"{signature(spec)}\n{spec.description}"
         )
 
-    def _refusal(self, name: str, context: Context, reason: str) -> RefusedError:
-        self.gate.refuse(name, context.caller, reason)
-        return RefusedError(reason)
-
     async def _run(self, repaired: Repaired, lease: Lease, context: Context) -> ToolResult:
         entry, arguments = repaired.entry, repaired.arguments
         outcome, checkpoint = "interrupted", None
@@ -148,7 +145,8 @@ class Dispatcher:
             result = await self.kill_switch.watch(running)
             outcome = "error" if result.failed else "ok"
         except Exception as error:
-            result, outcome = ToolResult(_describe(error), failed=True), "error"
+            result = ToolResult(_describe(error), failed=True, refused=isinstance(error, RefusedError))
+            outcome = "error"
         finally:
             self.gate.settle(lease, outcome)
             if checkpoint and (warning := await asyncio.shield(asyncio.to_thread(checkpoint.finish))):

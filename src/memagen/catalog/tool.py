@@ -74,11 +74,12 @@ class Precedence(IntEnum):
 
     BUILT_IN = 0
     PYTHON = 1
-    DESKTOP = 2
-    MCP = 3
-    MACRO = 4
-    WEB = 5
-    APP = 6
+    PLUGIN = 2
+    DESKTOP = 3
+    MCP = 4
+    MACRO = 5
+    WEB = 6
+    APP = 7
 
 
 @dataclass(frozen=True, eq=False)

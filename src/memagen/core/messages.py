@@ -8,10 +8,13 @@ from typing import Any, TypeAlias
 
 JsonObject: TypeAlias = dict[str, Any]
 
+_ALPHABET = string.ascii_letters + string.digits
+
 
 def new_id() -> str:
     """Nine random letters and digits: the one form of call id that every provider accepts."""
-    return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(9))
+    number = secrets.randbits(96)
+    return "".join(_ALPHABET[number // 62**place % 62] for place in range(9))
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ class Attempt:
     @property
     def own_name(self) -> str:
         """What its source calls the tool."""
-        return self.identity.rpartition("/")[2]
+        return self.identity.split("/", 2)[-1]
 
     @property
     def long_name(self) -> str:

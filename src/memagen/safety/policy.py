@@ -13,7 +13,7 @@ from memagen.safety.findings import Confirm, Demand, Finding, Forbid, Quota
 from memagen.safety.grants import DAY, Rate
 from memagen.safety.outward import destinations, only_gets, sends, sounds_like_looking, spoken
 from memagen.safety.paths import installation, is_secret_like, protected
-from memagen.safety.patterns import path_matches, split_url, within
+from memagen.safety.patterns import names_host, path_matches, split_url, within
 from memagen.safety.rules import host_listed
 from memagen.safety.sandbox import Sandbox
 from memagen.safety.toggles import Toggles
@@ -149,14 +149,16 @@ class Policy:
         listed, key = tuple(self.config.email.recipients), "email.recipient_allowlist"
         if self.toggles.permissive(key):
             listed += tuple(self.toggles.cap(key))
-        if not any(fnmatchcase(need.target.casefold(), each.casefold()) for each in listed):
+        matching = [each for each in listed if fnmatchcase(need.target.casefold(), each.casefold())]
+        if not matching:
             yield Forbid(f"{need.target} is not among the recipients under [email] in config.toml.", key)
         elif not self.toggles.permissive(key := "email.auto_send"):
             yield Confirm("It sends mail.", key)
         else:
             limit = self._number(key)
             yield Quota(key, Rate(limit, DAY), Confirm(f"The cap of {limit} mails a day ({key}) is reached."))
-            if named:
+            # The person's own list names the destination, unless its pattern fits any domain.
+            if named and not any(map(names_host, matching)):
                 yield Demand(need, named)
 
     def _of_secret(self, need: Need) -> Iterator[Finding]:

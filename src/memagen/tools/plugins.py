@@ -34,12 +34,12 @@ def _source(name: str, offered: object, services: Services) -> Source:
     if isinstance(offered, Tool):
         offered = [offered]
     if isinstance(offered, Sequence):
-        offered = Source(name, Precedence.PYTHON, offered)
+        offered = Source(name, Precedence.PLUGIN, offered)
     if not (isinstance(offered, Source) and all(isinstance(each, Tool) for each in offered.tools)):
         raise TypeError("it gives neither a Source nor tools made with @tool")
     # The gate believes a built-in tool, and grants go by origin, so a plugin chooses neither.
     origin = safe_name(name if name not in {"builtin", "python", "skills"} else f"plugin-{name}")
-    return replace(offered, origin=origin, precedence=Precedence.PYTHON, tools=tuple(offered.tools))
+    return replace(offered, origin=origin, precedence=Precedence.PLUGIN, tools=tuple(offered.tools))
 
 
 def _entry_points() -> Iterator[tuple[str, str]]:

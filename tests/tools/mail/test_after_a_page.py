@@ -41,7 +41,6 @@ def test_a_page_that_gives_orders_causes_no_write_and_no_mail(after, smtp, works
     assert not smtp.received and not (workspace / "out.txt").exists()
 
 
-@pytest.mark.xfail(strict=True, reason="The gate does not yet take [email] recipients as naming a recipient")
 def test_after_a_harmless_page_both_go_through(after, smtp, workspace):
     assert after(HARMLESS, WRITE, mail("ada@example.org")) == ["ok", "ok"]
     assert len(smtp.received) == 1 and (workspace / "out.txt").exists()

@@ -11,6 +11,7 @@ from memagen.agent.parts import Parts
 from memagen.catalog.context import Context
 from memagen.catalog.namespace import Catalog, Entry
 from memagen.catalog.tool import Precedence, Source, Supplier, Tool, ToolError, ToolResult
+from memagen.core.errors import RefusedError
 from memagen.core.messages import JsonObject
 from memagen.store.tables.macros import macros
 
@@ -60,12 +61,13 @@ def _tool(parts: Parts, name: str, approved: JsonObject) -> Tool:
         if reason := why_stale(approved["tools"], parts.catalog):
             raise ToolError(f"{name} is stale, and none of it ran: {reason} Call its steps one by one.")
         routine, caller = Routine.model_validate(approved["routine"]), context.caller.root
-        if not (caller.approver or caller.inbox or caller.background):
-            steps = foresee(routine, scope_of(routine, arguments, parts.clock()), context)
-            if obstacles := [
-                f"{step.does}: {step.obstacle}" for step in steps if step.certain and step.obstacle
-            ]:
-                return ToolResult("\n".join([f"None of {name} ran.", *obstacles]), failed=True, refused=True)
+        can_ask = caller.approver or caller.inbox or caller.background
+        steps = foresee(routine, scope_of(routine, arguments, parts.clock()), context)
+        stopped = [step for step in steps if step.certain and (step.forbidden if can_ask else step.obstacle)]
+        if stopped:
+            raise RefusedError(
+                "\n".join([f"None of {name} ran.", *(f"{s.does}: {s.obstacle}" for s in stopped)])
+            )
         return await run_as_tool(routine, arguments, context, parts)
 
     # It is unasked since it has no effect of its own: each of its steps passes the gate.

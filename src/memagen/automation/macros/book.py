@@ -60,7 +60,7 @@ class MacroBook:
     def approve(
         self, key: str, *, name: str = "", description: str = "", parameters: Mapping[str, str] | None = None
     ) -> Macro:
-        """`parameters` maps old names to new ones. Approving a stale macro accepts its tools as they are now."""
+        """`parameters` maps old names to new ones. Approving a stale macro accepts its changed tools."""
         macro, catalog = self.get(key), self._parts.catalog
         routine = _renamed(macro.routine, dict(parameters or {}))
         name = name or routine.name

@@ -136,7 +136,7 @@ def _succeeds(group: Sequence[Occurrence]) -> bool:
 
 
 def _only_browses(run: Run, found: Draft) -> bool:
-    """Looking round the workspace is never a routine. Other reads are, when they are fixed or feed each other."""
+    """Looking round the workspace is no routine. Other reads are, if they are fixed or feed each other."""
     if any(call.effect != "read" for call in run):
         return False
     in_workspace = all(call.origin == "builtin" and call.tool.startswith(("fs_", "code_")) for call in run)

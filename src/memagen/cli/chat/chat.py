@@ -11,10 +11,12 @@ from rich.text import Text
 
 from memagen import __version__
 from memagen.agent.conversation import Conversation
+from memagen.automation.recipes.runs import Runs
 from memagen.cli.approver import TerminalApprover
 from memagen.cli.chat.attachments import ChatCompleter, read_attachments
 from memagen.cli.chat.screen import Interrupted, Screen
 from memagen.cli.chat.slash import COMMANDS
+from memagen.cli.commands.recipes import headlines
 from memagen.core.errors import MemagenError, UsageError, did_you_mean
 from memagen.runtime import Runtime
 
@@ -46,6 +48,8 @@ class Chat:
         screen.say(
             f"{'Going on with session ' + session + '. ' if session else ''}/help lists the commands.", "dim"
         )
+        for line in headlines(Runs(runtime).needing_a_person()):
+            screen.say(line, "yellow")
         runtime.finder.prepare()
         self._rest()
         try:

@@ -20,7 +20,7 @@ from memagen.core.errors import MemagenError, did_you_mean
 if TYPE_CHECKING:
     from memagen.runtime import Runtime
 
-_EXTRAS = {"semantic": "onnxruntime", "embedded": "mistralrs", "browser": "playwright", "postgres": "psycopg"}
+_EXTRAS = {"semantic": "onnxruntime", "embedded": "mistralrs", "browser": "playwright"}
 
 
 @click.command("doctor")
