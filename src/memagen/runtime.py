@@ -278,13 +278,16 @@ class Runtime:
         return await Conversation.open(self, caller, model, listener)
 
     def erase_session(self, session: str) -> None:
+        from memagen.memory.erasure import forget_session
+        from memagen.memory.graph import Graph
+
         for entry in self.log.entries(session):
             match entry.event:
                 case CallFinished(tool="delegate", details={"session": str(child)}):
                     self.erase_session(child)
         self.log.delete(session)
-        if self.memory:
-            self.memory.forget_session(session)
+        # In Lite mode too, since memory may have been on when the session was held.
+        forget_session(Graph(self.store, self.config.memory.user, self.clock), session)
 
     def _without_left_out(self, supplier: Supplier) -> Supplier:
         def supply() -> list[Source]:

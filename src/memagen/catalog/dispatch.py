@@ -87,7 +87,7 @@ class Dispatcher:
         """The call as the gate will see it. This has no effect."""
         entry, tool, arguments = repaired.entry, repaired.entry.tool, repaired.arguments
         if repaired.problem:
-            raise ToolError(repaired.problem)
+            raise ToolError(repaired.problem + self.catalog.namesakes(entry))
         try:
             needs = tuple(tool.needs(arguments, context)) if tool.needs else ()
         except (ToolError, RefusedError):

@@ -79,6 +79,11 @@ class Catalog:
         spellings = self._spellings
         return spellings.get(spelling) or spellings.get(safe_name(spelling.replace(":", "__", 1)))
 
+    def namesakes(self, entry: Entry) -> str:
+        """A sentence on the tools that lost their name to this one, for a call that may have meant them."""
+        losers = [each.name for each in self.entries if each.lost_to and each.tool.name == entry.name]
+        return f" Other tools of that name are called: {', '.join(losers)}." if losers else ""
+
     def refresh(self) -> None:
         """Takes in what has changed, in this process or another."""
         sources = sorted(self._supplied(), key=lambda source: (source.precedence, source.origin))
