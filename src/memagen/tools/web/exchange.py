@@ -69,10 +69,10 @@ class Exchange:
             return Part(path.read_bytes(), media_type, path.name)
 
 
-def report(reply: Reply, advice: str = "") -> ToolResult:
+def report(reply: Reply, advice: str = "", *, with_headers: bool = False) -> ToolResult:
     from memagen.tools.fetch.replies import read_reply
 
-    result = read_reply(reply)
+    result = read_reply(reply, with_headers=with_headers)
     text = result.text
     if result.failed and len(text) > _ERROR_CHARS:
         text = f"{text[:_ERROR_CHARS]}\n[The rest of the error is left out.]"

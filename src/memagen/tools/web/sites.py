@@ -45,8 +45,10 @@ class Sites:
 
     async def propose(self, address: Address, site: str = "", context: Context | None = None) -> Proposal:
         """Finds the tools at an address, and stores nothing. `context` is that of a tool that asks."""
-        for url in filter(None, (address.server, is_url(address.location) and address.location)):
-            if not split_url(url) or "@" in urlsplit(url).netloc:
+        # Only the person may name a file.
+        is_file = context is None and not is_url(address.location)
+        for url in filter(None, (address.server, "" if is_file else address.location)):
+            if not (is_url(url) and split_url(url)) or "@" in urlsplit(url).netloc:
                 raise UsageError("An address is written http(s)://HOST/PATH, with any password in the vault.")
         site = self._site_name(site, address.location)
         found = Discovery(self._services, address, context)

@@ -22,7 +22,6 @@ from memagen.tools.web.forms.page import Page
 from memagen.tools.web.forms.submission import submission
 from memagen.tools.web.wire import Request
 
-
 if TYPE_CHECKING:
     from memagen.tools.browser.traffic import PageRequest
 

@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 UTF8 = "UTF-8"
 _MARKS = {codecs.BOM_UTF8: UTF8, codecs.BOM_UTF16_LE: "UTF-16LE", codecs.BOM_UTF16_BE: "UTF-16BE"}
 _CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([^\s"';]+)""", re.IGNORECASE)
+_CODES = rb"[\0-\x7f]+|(?:[\x81-\xfe][0-9]){2}|[\x81-\xfe][\x40-\xfe]|[\x80-\xff]"
 # Python's codec of the same name lacks characters that browsers know.
 _WIDE = {
     UTF8: "utf-8",
@@ -82,6 +83,10 @@ def _guessed(body: bytes) -> str:
 
 
 def _decode(body: bytes, encoding: str) -> str:
+    if encoding in ("EUC-JP", "Big5", "GBK"):  # What is read must be written back as the same bytes.
+        known = {code: each for each, code in reversed(_table(encoding).items())}
+        codes = re.findall(rb"\x8f[\xa1-\xfe]{2}|" * (encoding == "EUC-JP") + _CODES, body)
+        return "".join(known.get(code) or code.decode(_WIDE[encoding], "replace") for code in codes)
     if encoding in _WIDE:
         return body.decode(_WIDE[encoding], "replace")
     return body.decode("latin-1").translate(_single_bytes(encoding))

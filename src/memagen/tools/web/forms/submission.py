@@ -46,6 +46,9 @@ def submission(form: Form, values: Mapping[str, Any], button: Control | None, re
 
 def _entries(control: Control, encoding: str, read: ReadFile) -> Iterator[tuple[str, str | Part]]:
     kind, name, value, given = control.type, control.name, control.value, control.attributes
+    way = []
+    if given.get("dirname") and name and kind in (*TEXTS, "textarea", "hidden", "submit"):
+        way.append((given["dirname"], _direction(value) if given["dir"] == "auto" else given["dir"]))
     if kind == "image":
         yield from ((f"{name}.{axis}" if name else axis, "0") for axis in "xy")
     elif kind == "select":
@@ -57,9 +60,8 @@ def _entries(control: Control, encoding: str, read: ReadFile) -> Iterator[tuple[
     elif kind == "textarea" and given.get("wrap", "").lower() in ("hard", "physical"):
         yield name, _wrapped(value, given.get("cols", ""))
     elif name and (control.checked or kind not in TOGGLES):
-        yield name, value
-    if name and given.get("dirname") and kind in (*TEXTS, "textarea", "hidden", "submit"):
-        yield given["dirname"], _direction(value) if given["dir"] == "auto" else given["dir"]
+        # Chromium sends a button's direction before the button.
+        yield from [*way, (name, value)] if kind == "submit" else [(name, value), *way]
 
 
 def _crlf(text: str) -> str:

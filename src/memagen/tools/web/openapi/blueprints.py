@@ -22,6 +22,11 @@ _EFFECTS: dict[str, Effect] = {
     **dict.fromkeys(("post", "put", "patch"), "outward"),
     "delete": "destructive",
 }
+# These tell a model nothing that the others on their path do not.
+_IDLE_BESIDE = {
+    "head": ("get",),
+    **dict.fromkeys(("options", "trace"), ("get", "post", "put", "patch", "delete")),
+}
 _VARIABLE = re.compile(r"\{([^{}]+)\}")
 _SET_BY_THE_CLIENT = {"accept", "content-type", "content-length", "host", "authorization"}
 
@@ -182,9 +187,12 @@ class _Operation:
 def _operations(document: Document) -> Iterator[_Operation]:
     for path, written in document.follow(document.root.get("paths")).items():
         item = {} if path.startswith("x-") else document.follow(written)
-        for method, own in item.items():
-            if method.lower() in _EFFECTS:
-                yield _Operation(document, path, method.lower(), item, document.follow(own))
+        methods = {key.lower(): own for key, own in item.items() if key.lower() in _EFFECTS}
+        for method, own in methods.items():
+            if methods.keys() & _IDLE_BESIDE.get(method, ()):
+                document.warn("HEAD beside a GET, and OPTIONS or TRACE beside another method, are left out.")
+            else:
+                yield _Operation(document, path, method, item, document.follow(own))
 
 
 def _key(parameter: JsonObject) -> tuple[str, str]:

@@ -38,5 +38,6 @@ class OperationCall:
             if reply.status == 401 and credentials.forget_tokens():
                 reply = await exchange.send(await credentials.sign(request), jar)
         shown = replace(reply, url=reply.url.partition("?")[0])
-        result = report(shown, credentials.advice if reply.status in (401, 403) else "")
+        advice = credentials.advice if reply.status in (401, 403) else ""
+        result = report(shown, advice, with_headers=request.method in ("HEAD", "OPTIONS"))
         return replace(result, text=credentials.masked(result.text))
