@@ -24,7 +24,7 @@ def copy_store(source: Store, target: Store) -> dict[str, int]:
 def _copy(table: Table, reading: Connection, writing: Connection) -> int:
     count = 0
     for rows in reading.execute(select(table)).mappings().partitions(_BATCH):
-        writing.execute(insert(table), rows)
+        writing.execute(insert(table), list(map(dict, rows)))
         count += len(rows)
     if (key := table.autoincrement_column) is not None:
         # Readers keep cursors on these ids, so those of deleted rows must not come again.

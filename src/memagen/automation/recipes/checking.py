@@ -1,6 +1,7 @@
 """Reads a recipe file, and finds all that can be found wrong with it before it runs."""
 
 import keyword
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -10,6 +11,7 @@ from typing import Any, TypeAlias
 from pydantic import BaseModel, ValidationError
 
 from memagen.automation.recipes.document import Document, DocumentError, Place
+from memagen.automation.steps.calls import fill
 from memagen.automation.steps.model import Parameter, Routine, Step
 from memagen.automation.steps.outcome import FIELDS
 from memagen.automation.steps.templates import TemplateError, braced, is_template, names_in
@@ -22,7 +24,9 @@ from memagen.parsing.names import nearest_names
 
 Problem: TypeAlias = tuple[Place, str]
 
+_EXPRESSION = re.compile(r"\{\{.*?\}\}", re.DOTALL)
 _GIVEN = {"steps", "now", "today"}
+_KEYS = {*Routine.model_fields, *Parameter.model_fields, *Step.model_fields}
 _RESERVED = _GIVEN | {"item", "true", "false", "none", "self", "loop"}
 _WORDING = {
     "missing": '"{key}" is missing.',
@@ -89,7 +93,7 @@ def _of_shape(error: ValidationError) -> Iterator[Problem]:
     errors = error.errors()
     for each in errors:
         place, kind = each["loc"], each["type"]
-        key = next((part for part in reversed(place) if part in {*Step.model_fields, *_OTHER_KEYS}), "")
+        key = next((part for part in reversed(place) if part in _KEYS), "")
         if kind == "extra_forbidden":
             holder: type[BaseModel] = Parameter if place[0] == "parameters" else Step
             known = (holder if len(place) > 1 else Routine).model_fields
@@ -99,9 +103,6 @@ def _of_shape(error: ValidationError) -> Iterator[Problem]:
             yield place, f"{each['ctx']['error']}."
         elif kind != "too_short" or len(errors) == 1:  # A list is also short of the members that failed.
             yield place, _WORDING.get(kind, '"{key}": {message}.').format(key=key, message=each["msg"])
-
-
-_OTHER_KEYS = {*Routine.model_fields, *Parameter.model_fields}
 
 
 class _Checker:
@@ -189,6 +190,17 @@ def _of_arguments(written: JsonObject, entry: Entry, place: Place) -> Iterator[P
     if missing := [key for key in schema.get("required", ()) if key not in keys.values()]:
         yield place, f'{entry.name} needs the argument "{missing[0]}".'
         return
+    for key, value in written.items():
+        if isinstance(value, str) and "{%" not in value:
+            try:  # Whether a command's values can be quoted depends only on where they stand.
+                fill(
+                    entry,
+                    key,
+                    _EXPRESSION.sub(lambda found: "x" if "raw" in found[0] else "{{ 0 }}", value),
+                    {},
+                )
+            except TemplateError as error:
+                yield (*place, key), str(error)
     fixed = {key: value for key, value in written.items() if not is_template(value)}
     spec = replace(entry.spec, parameters=schema | {"required": []})
     # A tool that reshapes its own arguments may accept more than its schema says.

@@ -27,10 +27,8 @@ class Document:
 
     @classmethod
     def read(cls, text: str) -> "Document":
-        document = cls()
+        document, text = cls(), _as_pasted(text)
         try:
-            # A recipe that was pasted from a page or a chat is often indented with no-break spaces.
-            text = re.sub(r"(?m)^[ \xa0]+", lambda indent: " " * len(indent[0]), text.rstrip("\x1a\0"))
             root = yaml.compose(text, yaml.BaseLoader)
             document.data = root and document._value(root, ())
         except yaml.MarkedYAMLError as error:
@@ -71,6 +69,12 @@ class Document:
             mapping[key.value] = self._value(each, (*place, key.value))
         merged = mapping.pop("<<") if isinstance(mapping.get("<<"), dict) else {}
         return merged | mapping
+
+
+def _as_pasted(text: str) -> str:
+    """From a page or a chat come a code fence, and no-break spaces in indents and after keys."""
+    text = re.sub(r"(?m)^```\w*[ ]*$", "", text.rstrip("\x1a\0"))
+    return re.sub(r"(?m)^[ \xa0-]*(\w+:\xa0+)?", lambda start: start[0].replace("\xa0", " "), text)
 
 
 def _plain(text: str) -> Any:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
@@ -151,7 +151,7 @@ class Runs:
     def holds(self, run: str, leg: int) -> bool:
         """False once the run was cancelled, or taken from a carrier that seemed dead."""
         with self._store.read() as connection:
-            return connection.scalar(_HOLDER, {"run": run}) == leg
+            return bool(connection.scalar(_HOLDER, {"run": run}) == leg)
 
     def end(self, run: str, status: Status, reason: str = "", requests: Sequence[str] = ()) -> None:
         with self._store.write() as connection:
@@ -215,7 +215,7 @@ class Runs:
         query = select(*(runs.c[name] for name in Run.__dataclass_fields__)).where(*conditions)
         with self._store.read() as connection:
             rows = connection.execute(query.order_by(runs.c.created.desc()).limit(limit)).all()
-        return [Run(**row._asdict() | {"requests": tuple(row.requests.split())}) for row in rows]
+        return [replace(Run(*row), requests=tuple(row.requests.split())) for row in rows]
 
     def _change(self, condition: ColumnElement[bool], **values: Any) -> bool:
         with self._store.write() as connection:

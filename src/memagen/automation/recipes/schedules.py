@@ -72,7 +72,7 @@ class Schedules:
     def all(self, *conditions: ColumnElement[bool]) -> list[Schedule]:
         with self._parts.store.read() as connection:
             rows = connection.execute(select(schedules).where(*conditions).order_by(schedules.c.due)).all()
-        return [Schedule(**row._asdict() | {"job": Job.load(row.job)}) for row in rows]
+        return [Schedule(key, Job.load(job), *rest) for key, job, *rest in rows]
 
     def of(self, name: str) -> list[Schedule]:
         """By a schedule's id, or a recipe's name."""

@@ -35,6 +35,9 @@ async def give_task(
     step: Step, scope: Mapping[str, Any], context: Context, parts: Parts, waited: Outcome | None
 ) -> Outcome:
     """A task that waited for an approval goes on in its own session, so that it repeats nothing."""
+    pending = context.dispatcher.gate.inbox.all() if waited and not context.caller.approver else ()
+    if waited and any(each.id == waited.details["request"] for each in pending):
+        return waited
     role, parent = step.role or "executor", context.resources.find(Conversation)
     inherits = parent is not None and not parts.router.has_role(role)
     model = parent.session.model if parent and inherits else await parts.router.role(role)

@@ -89,9 +89,10 @@ class Runner:
         for error in filter(None, ends):
             raise error
         self._last = "\n".join(as_text(self.scope["steps"].get(key, {}).get("output")) for key in names)
+        self.scope["steps"][name] = Fields(Outcome("ok", self._last))
 
     def _items(self, name: str, step: Step) -> list[Any]:
-        if (earlier := self.journal.get(name)) and earlier.status == "skipped":
+        if (earlier := self.journal.get(name)) and earlier.status == "skipped":  # With --skip.
             return []
         try:
             items = render(
