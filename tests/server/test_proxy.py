@@ -130,7 +130,7 @@ def test_a_call_to_no_offered_tool_is_reported_and_never_given_out(ask, upstream
 )
 def test_a_reply_with_nothing_usable_is_asked_for_again(ask, upstream, first):
     usage = {"prompt_tokens": 10, "completion_tokens": 1}
-    upstream.says(chat(first, usage=usage), chat(WEATHER, usage=usage))
+    upstream.says(chat(first, finish="length", usage=usage), chat(WEATHER, usage=usage))
     reply = ask()
     assert (calls(reply), reply.usage.total_tokens) == ([PORTO], 22)
     assert not reply.choices[0].message.content

@@ -56,11 +56,14 @@ class Answer:
 
     def second_try(self, request: Request) -> Request | None:
         """A request that tells the model what went wrong, if its reply left the client nothing to use."""
-        if not self._withheld or self._calls or self.said.text.strip() or self._done.finish == "length":
+        faults = {note["kind"] for note in self.report}
+        # Under the same limit, a call that was cut off would be cut off again.
+        if not self._withheld or self._calls or self.said.text.strip() or "cut_off" in faults:
             return None
         self._note("retried", "The reply held nothing usable, so the model was told why and asked again.")
         self._told = len(self._withheld)
-        return replace(request, messages=[*request.messages, UserMessage("\n".join(self._withheld))])
+        messages = [*request.messages, UserMessage("\n".join(self._withheld))]
+        return replace(request, messages=messages, must_call=request.must_call or "invented_result" in faults)
 
     @property
     def model(self) -> str:
