@@ -36,3 +36,12 @@ async def test_an_alias_resolves_although_only_the_tool_can_mend_its_arguments(m
     model.says(call("shell", command=["echo", "a b"]), "Done.")
     [made] = (await Agent(allow=["shell_execute"]).run("Go")).calls
     assert (made.tool, made.output) == ("shell_execute", "a b\n")
+
+
+@pytest.mark.parametrize("refuses_tools", [False, True])
+async def test_only_a_failure_in_text_mode_is_followed_by_a_request_to_correct_it(model, refuses_tools):
+    model.refuses_tools = refuses_tools
+    model.says(call("fs_read", path="."), call("fs_read", path="absent"), "No.")
+    await Agent().run("Read")
+    asked = ["corrected tool call" in request["messages"][-1]["content"] for request in model.requests]
+    assert asked == [False, False, refuses_tools]

@@ -77,7 +77,10 @@ async def test_a_refusal_of_tools_moves_them_into_the_prompt_for_good(speaking, 
     assert "tools" not in server.last and "fs_write" in system["content"]
     assert [message["role"] for message in messages] == ["user", "assistant"] * 3 + ["user"]
     assert "<tool_call>" in messages[1]["content"]
-    assert [m["content"] for m in messages[-2:]] == [WRITTEN, "<tool_response>\nresult\n</tool_response>"]
+    assert [m["content"] for m in messages[-2:]] == [
+        WRITTEN.replace(" ", ""),
+        "<tool_response>\nresult\n</tool_response>",
+    ]
     await ask(await speaking(name="other"))
     assert "tools" in server.last
 
@@ -104,10 +107,15 @@ async def test_a_complaint_about_one_schema_is_no_refusal_of_tools(speaking, ser
         await ask(await speaking())
 
 
-async def test_the_example_uses_a_tool_that_is_offered(speaking, server):
+async def test_other_tools_are_described_in_full_and_no_file_tool_is_shown(speaking, server):
+    city = {"type": "string", "description": "In English"}
+    weather = ToolSpec("weather", "Forecast.", {"type": "object", "properties": {"city": city}})
     server.says(chat("Hi"))
-    await ask(await speaking(config='[models."p/m"]\ntools = "text"'), tools=[spec("weather", "city")])
-    assert '"weather", "arguments": {"city"' in server.last["messages"][2]["content"]
+    await ask(await speaking(config='[models."p/m"]\ntools = "text"'), tools=[weather])
+    system, _, shown, *_, last = (message["content"] for message in server.last["messages"])
+    assert "weather(city?: str) Forecast." in system and "In English" in system
+    assert "<tool_call>" in shown and "fs_" not in json.dumps(server.last)
+    assert last == "Hello"
 
 
 async def test_a_model_that_refuses_images_is_told_that_it_cannot_see(speaking, server):

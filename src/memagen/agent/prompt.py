@@ -8,6 +8,7 @@ from memagen.catalog.tool import Precedence, Source
 from memagen.core.decoding import read_text
 from memagen.core.errors import MemagenError
 from memagen.core.seams import Warn
+from memagen.models.text_mode import LISTING
 
 LISTING_CHARS = 400
 _SOURCES_CHARS = 160
@@ -23,7 +24,7 @@ def system_prompt(today: date, listing: str, sources: Sequence[Source], instruct
         f"{_ROLE} Today is {today}.",
         _connected(sources),
         instructions,
-        f"Files:\n{listing or '(none)'}",
+        f"{LISTING}{listing or '(none)'}",
     ]
     return "\n".join(filter(None, parts))
 

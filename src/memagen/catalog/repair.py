@@ -7,7 +7,7 @@ from memagen.catalog.namespace import Catalog, Entry
 from memagen.catalog.tool import ToolError
 from memagen.core.messages import Call, JsonObject
 from memagen.parsing.arguments import check, coerce
-from memagen.parsing.names import nearest_names, resolve_name
+from memagen.parsing.names import nearest_names, resolve_name, spelled_like, undecorated
 
 
 @dataclass(frozen=True)
@@ -24,26 +24,28 @@ def repair(call: Call, catalog: Catalog, context: Context) -> Repaired:
     repairs = call.repairs
     if entry.name != call.name:
         repairs += (f'read "{call.name}" as {entry.name}',)
-    arguments = call.arguments
-    if entry.tool.coerce and (own := entry.tool.coerce(arguments, context.earlier)) != arguments:
-        arguments = own
+    arguments = _reshaped(call, entry, context)
+    if arguments != call.arguments:
         repairs += (f"{entry.name} reshaped its arguments",)
     arguments, coerced = coerce(arguments, entry.spec)
     return Repaired(entry, arguments, repairs + coerced, check(arguments, entry.spec))
 
 
+def _reshaped(call: Call, entry: Entry, context: Context) -> JsonObject:
+    return entry.tool.coerce(call.arguments, context.earlier) if entry.tool.coerce else call.arguments
+
+
 def _resolve(call: Call, catalog: Catalog, context: Context) -> Entry:
     catalog.refresh()
-    name = call.name
-    if not catalog.get(name):
-        offered = context.offer.specs if context.offer else ()
-        name = (
-            resolve_name(call.name, offered, call.arguments)
-            or resolve_name(call.name, catalog.specs, call.arguments)
-            or name
-        )
-    if entry := catalog.get(name):
+    if entry := catalog.get(call.name):
         return entry
+    for specs in (context.offer.specs if context.offer else (), catalog.specs):
+        # The arguments must fit the tool, and some fit only once its own coercer has seen them.
+        alike = spelled_like(undecorated(call.name), specs)
+        meant = catalog.get(alike[0].name) if len(alike) == 1 else None
+        name = resolve_name(call.name, specs, _reshaped(call, meant, context) if meant else call.arguments)
+        if name and (entry := catalog.get(name)):
+            return entry
     nearest = nearest_names(call.name, [entry.name for entry in catalog.entries])
     hint = f" The nearest names are: {', '.join(nearest)}." if nearest else ""
     raise ToolError(f'There is no tool named "{call.name[:100]}".{hint} tools_find searches for others.')

@@ -48,6 +48,8 @@ class History:
         self._model = model
         self._masker = masker
         self._sessions: dict[str, _Sent] = {}
+        self._tools: Sequence[ToolSpec] = ()
+        self._tools_text = ""
 
     def turns(self, session: str, messages: Sequence[Message]) -> list[Turn]:
         sent = self._sessions.pop(session, None) or _Sent()
@@ -65,7 +67,10 @@ class History:
         return list(sent.turns)
 
     def tools(self, tools: Sequence[ToolSpec]) -> list[ToolSpec]:
-        if self._holds_secret("\n".join(_strings([[tool.description, tool.parameters] for tool in tools]))):
+        if len(tools) != len(self._tools) or not all(map(operator.is_, tools, self._tools)):
+            self._tools = tuple(tools)
+            self._tools_text = "\n".join(_strings([[tool.description, tool.parameters] for tool in tools]))
+        if self._holds_secret(self._tools_text):
             tools = [ToolSpec(t.name, self.masked(t.description), self.masked(t.parameters)) for t in tools]
         return [safely_named(tool) for tool in tools]
 

@@ -148,8 +148,8 @@ class Member:
         usual = None
         if tools and "no_tools" in quirks:
             usual = text_mode.TEMPERATURE if self.endpoint.local else None
-            system = f"{system}\n\n{text_mode.describe(tools, request.must_call)}".lstrip()
-            turns, tools = text_mode.worked_exchange(tools) + turns, []
+            system, turns = text_mode.framed(system, turns, tools, request.must_call)
+            tools = []
         if system and turns and "no_system_role" in quirks:
             system, turns[0] = "", Turn(turns[0].role, f"{system}\n\n{turns[0].text}", turns[0].images)
         chosen = (request.temperature, self.facts.temperature, usual)

@@ -1,75 +1,75 @@
 """Tool calling in plain text, for an endpoint that refuses `tools`."""
 
-import json
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from memagen.core.messages import Call, JsonObject, ResultMessage, ToolSpec
-from memagen.models.wire import Turn
+from memagen.core.messages import ResultMessage, ToolSpec
+from memagen.models.examples import Example, examples_for
+from memagen.models.wire import Turn, to_json
+from memagen.parsing.signature import signature
 
-TEMPERATURE = 0.1
+TEMPERATURE = 0.0
 """For a local model. Nothing constrains a call in text, and servers default to a heat meant for prose."""
 
+LISTING = "Workspace files:\n"
+"""Heads the last part of a system prompt, when that lists the workspace."""
+
 _INSTRUCTIONS = """\
-You have these tools:
-<tools>
+Tools:
 {tools}
-</tools>
-To use a tool, reply with only this, then wait for its result:
-<tool_call>{{"name": "TOOL_NAME", "arguments": {{"PARAMETER": "VALUE"}}}}</tool_call>
-When you have what you need, or need no tool, answer in plain words."""
+Call one with <tool_call> as in the examples, then wait for its result. \
+The examples come first, and their files are not real."""
 
-_SAMPLES: dict[str, Any] = {"integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
+_FAILED = "That call failed. Unless it was denied, try again now with a corrected tool call."
+"""Without it, a small model takes any result for a success, and says that the work is done."""
 
 
-def describe(tools: Sequence[ToolSpec], must_call: bool) -> str:
-    lines = (
-        _json({"name": tool.name, "description": tool.description, "parameters": tool.parameters})
-        for tool in tools
-    )
+def framed(
+    system: str, turns: Sequence[Turn], tools: Sequence[ToolSpec], must_call: bool
+) -> tuple[str, list[Turn]]:
+    """The system prompt and the turns, with the tools described and their use shown.
+
+    The listing moves to the first real message. There it is not taken for the examples' files, and
+    all that comes before it is the same in every workspace, so a local server need not read it again.
+    """
+    system, heading, listing = system.rpartition(LISTING) if LISTING in system else (system, "", "")
+    shown = [turn for example in examples_for(tools, bool(heading)) for turn in _turns_of(example)]
+    if heading:
+        turns = [Turn("user", _opening(listing, turns[0].text), turns[0].images), *turns[1:]]
+    described = _INSTRUCTIONS.format(tools="\n".join(map(_described, tools)))
     demand = "\nYou must call a tool in this reply." if must_call else ""
-    return _INSTRUCTIONS.format(tools="\n".join(lines)) + demand
-
-
-def worked_exchange(tools: Sequence[ToolSpec]) -> list[Turn]:
-    """Small models follow what they see done far better than what they are told."""
-    if any(tool.name == "fs_read" for tool in tools):
-        call = Call("", "fs_read", {"path": "example.txt"})
-        question, result, answer = "What does example.txt say?", "Good morning", 'It says "Good morning".'
-    else:
-        call = Call("", tools[0].name, _sample(tools[0].parameters))
-        question, result, answer = f"As an example, call {call.name}.", "ok", 'It answered "ok".'
-    return [
-        Turn("user", question),
-        as_text(Turn("assistant", "", calls=(call,))),
-        as_text(Turn("user", "", results=(ResultMessage("", call.name, result),))),
-        Turn("assistant", answer),
-    ]
+    return f"{system.rstrip()}\n{described}{demand}".lstrip(), [*shown, *turns]
 
 
 def as_text(turn: Turn) -> Turn:
     """The same turn with its calls and results written out."""
     calls = [
-        f"<tool_call>{_json({'name': c.name, 'arguments': c.arguments})}</tool_call>" for c in turn.calls
+        f"<tool_call>{to_json({'name': c.name, 'arguments': c.arguments})}</tool_call>" for c in turn.calls
     ]
     results = [_result(result) for result in turn.results]
+    if any(result.failed for result in turn.results):
+        results.append(_FAILED)
     return Turn(turn.role, "\n".join(filter(None, [*results, turn.text, *calls])), turn.images)
+
+
+def _described(tool: ToolSpec) -> str:
+    """A signature says all that a bare schema does, in a third of the tokens."""
+    schema = to_json(tool.parameters)
+    return f"{signature(tool)} {tool.description}" + (f"\n{schema}" if '"description"' in schema else "")
+
+
+def _turns_of(example: Example) -> Iterator[Turn]:
+    yield Turn("user", _opening(example.files, example.request))
+    for call, result in example.steps:
+        yield as_text(Turn("assistant", "", calls=(call,)))
+        yield Turn("user", _result(ResultMessage("", call.name, result)))
+    yield Turn("assistant", example.answer)
+
+
+def _opening(listing: str, request: str) -> str:
+    return f"{LISTING}{listing}\n\n{request}" if listing else request
 
 
 def _result(result: ResultMessage) -> str:
     # A result must not be able to end its own block and go on in the person's voice.
-    text = result.text.replace("</tool_response", "<\\/tool_response")
+    text = result.text.replace("</tool_response", "<\\/tool_response").removesuffix("\n")
     return f"<tool_response>\n{text}\n</tool_response>"
-
-
-def _sample(schema: JsonObject) -> JsonObject:
-    arguments = {}
-    for name in schema.get("required", ()):
-        member = schema.get("properties", {}).get(name)
-        member = member if isinstance(member, dict) else {}
-        arguments[name] = (member.get("enum") or [_SAMPLES.get(str(member.get("type")), "example")])[0]
-    return arguments
-
-
-def _json(value: JsonObject) -> str:
-    return json.dumps(value, ensure_ascii=False)

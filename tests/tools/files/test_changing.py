@@ -44,7 +44,8 @@ async def test_an_edit_leaves_mixed_line_ends_elsewhere_alone(call, workspace):
         ("x = 1", "x = 2", "2 times, at lines 1, 4"),
         ("aa", "b", "2 times"),
         ("def total(items):\n  return 0", "", "at line 2:\ndef total(items):\n    return 0"),
-        ("", "more", "fs_write"),
+        ("", "more", '"old":"x = 1 # aaa é","new":"x = 1 # aaa é\\nmore"'),
+        ("zzzzzz", "y", "The file holds:\nx = 1\ndef total"),
         ("return 0", "return '→'", "cp1252"),
     ],
 )

@@ -1,5 +1,6 @@
 """Replaces an exact piece of text in its own style of line ends, or says why that cannot be done."""
 
+import json
 import re
 from itertools import islice
 
@@ -7,15 +8,14 @@ from memagen.catalog.tool import ToolError
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _ANY_LINE_END = r"(?:\r\n|\r(?!\n)|(?<!\r)\n)"
+_QUOTED = 600
+"""Characters that an error may quote, to save the model a read."""
 
 
 def replace(text: str, old: str, new: str, *, everywhere: bool) -> tuple[str, list[int]]:
     """The new text, and the offsets in the old one at which it was changed."""
     if not old and text:
-        raise ToolError(
-            '"old" is empty. To add text, give a line of the file as "old", and that line with '
-            'the addition as "new". To replace the whole file, use fs_write.'
-        )
+        raise ToolError(f'"old" is empty, so nothing changed. {_how_to_append(text, new)}')
     if _LINE_END.split(old) == _LINE_END.split(new):
         raise ToolError('"old" and "new" are the same. Put the changed text in "new".')
     pattern = re.compile(_ANY_LINE_END.join(map(re.escape, _LINE_END.split(old))))
@@ -45,6 +45,18 @@ def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + text.count("\r", 0, offset) - text.count("\r\n", 0, offset) + 1
 
 
+def _how_to_append(text: str, addition: str) -> str:
+    """A small model can copy arguments that it cannot work out."""
+    lines = _LINE_END.split(text.rstrip("\r\n"))
+    endings = ("\n".join(lines[-count:]) for count in range(1, 6))
+    ending = next((each for each in endings if "\n".join(lines).count(each) == 1), "")
+    if not ending or len(ending + addition) > _QUOTED:
+        return 'To add text, give a line of the file as "old", and that line with the addition as "new".'
+    arguments = {"old": ending, "new": ending + "\n" + addition.strip("\r\n")}
+    written = json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
+    return f"To add it at the end, call fs_edit with {written[1:-1]}"
+
+
 def _nearest_text(text: str, old: str, new: str) -> str:
     from rapidfuzz import fuzz, process
 
@@ -55,6 +67,8 @@ def _nearest_text(text: str, old: str, new: str) -> str:
     anchor = max(range(len(wanted)), key=lambda index: len(wanted[index].strip()))
     alike = process.extract(wanted[anchor].strip()[:200], [line[:400] for line in lines], limit=30)
     firsts = [max(index - anchor, 0) for _, score, index in alike if score >= 60]
+    if not firsts and len(text) <= _QUOTED:
+        return f"Copy it exactly, spaces included.{done} The file holds:\n{text}"
     if not firsts:
         return f"Read the file with fs_read, and copy the text exactly.{done}"
     windows = {first: "\n".join(lines[first : first + len(wanted)])[:3000] for first in firsts}

@@ -1,0 +1,70 @@
+"""The worked exchanges of text mode: small models follow what they see better than what they are told."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memagen.core.messages import Call, ToolSpec
+
+
+@dataclass(frozen=True)
+class Example:
+    files: str
+    request: str
+    steps: Sequence[tuple[Call, str]]
+    answer: str
+
+
+def _step(tool: str, result: str, /, **arguments: str) -> tuple[Call, str]:
+    return Call("", tool, arguments), result
+
+
+# A model copies whatever all of these share, so the listed file is not always the one that is wanted.
+# It copies the last one most, and what it most needs to learn is to read before it edits.
+_IN_A_WORKSPACE = (
+    Example(
+        "doc/pets.md",
+        "What is the cat called in pets.md?",
+        [_step("fs_read", "Dog: Rex\nCat: Miso", path="doc/pets.md")],
+        "It is called Miso.",
+    ),
+    Example("a.txt", "How many days are in a week?", [], "Seven."),
+    Example(
+        "b.txt",
+        "Write Bo and Li to team.txt.",
+        [_step("fs_write", "Wrote 5 bytes to team.txt.", path="team.txt", content="Bo\nLi")],
+        "I wrote team.txt.",
+    ),
+    Example(
+        "id.js",
+        "Run id.js, then save what it prints in id.md.",
+        [
+            _step("shell_execute", "K-51", command="node id.js"),
+            _step("fs_write", "Wrote 4 bytes to id.md.", path="id.md", content="K-51"),
+        ],
+        "I saved K-51 in id.md.",
+    ),
+    Example(
+        "ui.cfg",
+        "Change the width to 90 in ui.cfg.",
+        [
+            _step("fs_read", "font: mono\nwidth: 72", path="ui.cfg"),
+            _step("fs_edit", "Edited ui.cfg at line 2.", path="ui.cfg", old="width: 72", new="width: 90"),
+        ],
+        "The width is now 90.",
+    ),
+)
+
+_ELSEWHERE = (
+    Example(
+        "",
+        "Is Emma on the shelf? For this question only, there is a tool find_book(title: str).",
+        [_step("find_book", "on loan", title="Emma")],
+        "No, Emma is on loan.",
+    ),
+)
+
+
+def examples_for(tools: Sequence[ToolSpec], in_a_workspace: bool) -> Sequence[Example]:
+    """Nothing natural can be asked of tools that are not known here, so their example brings its own."""
+    shown = {call.name for example in _IN_A_WORKSPACE for call, _ in example.steps}
+    return _IN_A_WORKSPACE if in_a_workspace and shown <= {tool.name for tool in tools} else _ELSEWHERE
