@@ -44,6 +44,7 @@ async def test_a_form_sends_what_chromium_sent(web, page):
         ("<input name=a required><button formnovalidate>Draft</button>", {}, "a="),
         ("<input type=image name=map><input name=a>", {}, "map.x=0&map.y=0&a="),
         ("<input type=submit name=go>", {}, "go=Submit"),
+        ("<select name=a><button name=no></button><option>x</select><button name=go>", {}, "a=x&go="),
         ("<input name=a dirname=way dir=auto>", {"a": "\u05d0"}, "a=%D7%90&way=rtl"),
         ("<input name=a><div></form></div><input name=b>", {}, "a="),
         ("<input name=a><table><tr><td></form></table><input name=b>", {}, "a=&b="),
@@ -58,6 +59,8 @@ async def test_values_reach_their_controls(web, controls, fill, sent):
     ("head", "form", "text", "sent"),
     [
         ("", "", "é", "windows-1252&a=%E9"),
+        ("<meta charset=gb2312>", "", "€", "GBK&a=%80"),
+        ("<meta charset=big5>", "", "シ", "Big5&a=%C7%B3"),
         ("<meta charset=x-sjis>", "", "髙〜", "Shift_JIS&a=%FB%FC%26%2312316%3B"),
         ("<meta http-equiv=Content-Type content='text/html; charset=cp1251'>", "", "Ж", "windows-1251&a=%C6"),
         ("<meta charset=latin1>", "accept-charset='bogus,utf-16'", "é", "UTF-8&a=%C3%A9"),

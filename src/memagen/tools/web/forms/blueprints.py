@@ -128,7 +128,7 @@ def _field(controls: list[Control], validates: bool) -> JsonObject:
     labels = "; ".join(each.pop("description", "") for each in items)
     defaults = [each.pop("default", "") for each in items]
     shapes = [each for place, each in enumerate(items) if each not in items[:place]]
-    repeated = {"type": "array", "items": shapes[0] if len(shapes) == 1 else {"anyOf": shapes}}
+    repeated: JsonObject = {"type": "array", "items": shapes[0] if len(shapes) == 1 else {"anyOf": shapes}}
     repeated |= {"maxItems": len(items)} | ({"default": defaults} if any(defaults) else {})
     return _described(repeated, f"One value for each of: {labels}")
 

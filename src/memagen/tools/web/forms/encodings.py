@@ -109,9 +109,11 @@ def _table(encoding: str) -> dict[str, bytes]:
     if encoding in ("Shift_JIS", "EUC-JP"):
         return table | _japanese(encoding)
     for lead in range(0xA1 if encoding == "Big5" else 0x81, 0xFF):
+        # The standard's Big5 is Windows' own, but for the rows that Hong Kong added.
+        is_windows = encoding == "Big5" and lead < 0xF9 and lead not in (0xC6, 0xC7, 0xC8)
         for code in (bytes([lead, trail]) for trail in range(0x40, 0xFF)):
             with suppress(UnicodeDecodeError):
-                table.setdefault(code.decode("cp950" if encoding == "Big5" else _WIDE[encoding]), code)
+                table.setdefault(code.decode("cp950" if is_windows else _WIDE[encoding]), code)
     return table | ({"€": b"\x80"} if encoding == "GBK" else {})
 
 

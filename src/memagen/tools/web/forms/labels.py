@@ -21,7 +21,8 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
 
 def words(node: LexborNode | None) -> str:
     """Its text, without that of the controls in it."""
-    pieces, waiting = [], [node] if node else []
+    pieces: list[str] = []
+    waiting = [node] if node else []
     while waiting and len(pieces) < 60:
         each = waiting.pop()
         if each.is_text_node:
@@ -83,7 +84,8 @@ class Labels:
     @cached_property
     def _headings(self) -> dict[int, LexborNode | None]:
         """The heading before each form, unless an earlier form has it."""
-        headings, last = {}, None
+        headings: dict[int, LexborNode | None] = {}
+        last = None
         for node in self._tree.css("h1, h2, h3, h4, form"):
             if node.tag == "form":
                 headings[node.mem_id] = last

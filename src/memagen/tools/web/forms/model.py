@@ -1,6 +1,6 @@
 """A form as a browser holds it once the page has loaded. The field names are a stored format."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from memagen.core.messages import JsonObject
@@ -61,12 +61,12 @@ class Form:
     def from_json(cls, stored: JsonObject) -> Self:
         def control(each: JsonObject) -> Control:
             options = tuple(Option(**option) for option in each["options"])
-            return Control(
-                **each | {"options": options, "target": each["target"] and Target(**each["target"])}
+            return replace(
+                Control(**each), options=options, target=each["target"] and Target(**each["target"])
             )
 
-        parts = {"target": Target(**stored["target"]), "controls": tuple(map(control, stored["controls"]))}
-        return cls(**stored | parts)
+        controls = tuple(map(control, stored["controls"]))
+        return replace(cls(**stored), target=Target(**stored["target"]), controls=controls)
 
     @property
     def buttons(self) -> list[Control]:

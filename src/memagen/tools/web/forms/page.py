@@ -214,7 +214,8 @@ def _type(node: LexborNode) -> str:
     if node.tag != "button":
         return node.tag or ""
     commands = written != "submit" and ("commandfor" in node.attrs or "command" in node.attrs)
-    return "button" if commands or written in ("reset", "button") else "submit"
+    opens_a_select = node.parent is not None and node.parent.tag == "select"
+    return "button" if commands or opens_a_select or written in ("reset", "button") else "submit"
 
 
 def _is_html(node: LexborNode) -> bool:

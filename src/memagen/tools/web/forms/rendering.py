@@ -16,7 +16,7 @@ from memagen.tools.web.forms.page import MARK, Page
 from memagen.tools.web.wire import ReadFile
 
 if TYPE_CHECKING:
-    from playwright.async_api import Locator
+    from playwright.async_api import FilePayload, Locator
 
 # A script needs neither a form, nor names, nor a submit button. The copy gets those that it lacks.
 _COPY = """mark => {
@@ -93,12 +93,11 @@ async def _enter(element: Locator, control: Control, read: ReadFile) -> None:
         await element.select_option([each.value for each in control.options if each.selected])
     elif control.type == "file":
         files = map(read, filter(None, control.value.split("\0")))
-        await element.set_input_files(
-            [
-                {"name": each.filename or "", "mimeType": each.media_type, "buffer": each.content}
-                for each in files
-            ]
-        )
+        payloads: list[FilePayload] = [
+            {"name": each.filename or "", "mimeType": each.media_type, "buffer": each.content}
+            for each in files
+        ]
+        await element.set_input_files(payloads)
     elif control.type not in TOGGLES:
         await element.fill(control.value)
     elif control.checked or control.type == "checkbox":

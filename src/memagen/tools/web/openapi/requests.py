@@ -56,7 +56,7 @@ def operation_request(tool: Blueprint, arguments: JsonObject, read: ReadFile) ->
         return request
     slot, value = whole[0] if whole else ({}, members)
     content_type, content = (
-        (body["type"], read(value).content) if slot.get("file") else _body(body, value, read)
+        (body["type"], read(as_text(value)).content) if slot.get("file") else _body(body, value, read)
     )
     return replace(request, headers=headers | {"Content-Type": content_type}, body=content)
 
