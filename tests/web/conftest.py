@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from memagen.server.web.app import PAGE
+from memagen.server.web import PAGE
 from tests.support.serving import serving
 
 SOURCE = Path(__file__).parents[2] / "web"

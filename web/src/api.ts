@@ -12,9 +12,10 @@ export class ApiError extends Error {
 
 /** Keeps the CSRF token that a sign-in link leaves in the address. */
 export function takeSignIn(): void {
-  if (!location.hash.startsWith("#csrf=")) return;
-  localStorage.setItem("csrf", location.hash.slice("#csrf=".length));
-  history.replaceState(null, "", "/");
+  const [, csrf, page] = /^#csrf=(\w+)(.*)/.exec(location.hash) ?? [];
+  if (!csrf) return;
+  localStorage.setItem("csrf", csrf);
+  history.replaceState(null, "", page ? `/#${page}` : "/");
 }
 
 export async function request<T>(method: string, url: string, body?: object): Promise<T> {
@@ -29,7 +30,7 @@ export async function request<T>(method: string, url: string, body?: object): Pr
 
 export const get = <T>(path: string) => request<T>("GET", `/api${path}`);
 export const post = <T>(path: string, body: object = {}) => change<T>("POST", path, body);
-export const remove = (path: string) => change<null>("DELETE", path);
+export const remove = <T>(path: string) => change<T>("DELETE", path);
 
 /** After any change, whatever is on the page loads itself again. */
 async function change<T>(method: string, path: string, body?: object): Promise<T> {

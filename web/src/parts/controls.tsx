@@ -174,3 +174,22 @@ export function FormButton({ title, button, onSubmit, ...form }: FormButtonProps
     </>
   );
 }
+
+interface ConfirmProps {
+  icon: LucideIcon;
+  verb: string;
+  what: string;
+  onYes: () => unknown;
+  /** What follows from it. */
+  children: ComponentChildren;
+}
+
+/** A small button for what cannot be taken back, which asks first. */
+export function Confirm({ icon, verb, what, onYes, children }: ConfirmProps) {
+  const button = { icon, label: `${verb} ${what}`, tone: "quiet danger" } as const;
+  return (
+    <FormButton title={`${verb} ${what}?`} button={button} submit={verb} tone="danger" onSubmit={onYes}>
+      <p>{children}</p>
+    </FormButton>
+  );
+}

@@ -120,3 +120,18 @@ export function When<T>({
   if (loaded.data === undefined) return <div class="loading" role="progressbar" aria-label="Loading" />;
   return <>{children(loaded.data)}</>;
 }
+
+interface GroupProps<T> extends Omit<Titled, "children"> {
+  items: T[];
+  children: (item: T) => ComponentChildren;
+  /** Stands in when there are no items. Without it, the whole section is left out. */
+  empty?: ComponentChildren;
+}
+
+/** A section that is one card of items. */
+export function Group<T>({ items, children, empty, ...heading }: GroupProps<T>) {
+  if (!items.length && !empty) return null;
+  return (
+    <Section {...heading}>{items.length ? <div class="card">{items.map(children)}</div> : empty}</Section>
+  );
+}

@@ -4,6 +4,7 @@ import { useContext } from "preact/hooks";
 
 export interface State {
   may_change: boolean;
+  has_password: boolean;
   model: string;
   workspace: string;
   stopped: string;

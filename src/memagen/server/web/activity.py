@@ -72,7 +72,7 @@ class Activity:
     def waiting(self) -> list[JsonObject]:
         return [
             {"id": key, "approval" if isinstance(ask.subject, ApprovalRequest) else "question": ask.subject}
-            for key, ask in self.asks.items()
+            for key, ask in list(self.asks.items())
         ]
 
     async def decide(self, request: ApprovalRequest) -> Decision:

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from pydantic import ConfigDict, ValidationError, validate_call
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
@@ -17,14 +17,13 @@ from memagen.core.messages import JsonObject
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
-_LARGEST_BODY = 32 << 20
-
 
 class Api:
     """A parameter named `request` gets the request. A plain function runs in a thread."""
 
-    def __init__(self, mask: Callable[[str], str]) -> None:
+    def __init__(self, mask: Callable[[str], str], largest_body: int = 32 << 20) -> None:
         self._mask = mask
+        self._largest_body = largest_body
         self.routes: list[Route] = []
 
     def get(self, path: str) -> Callable[[Handler], Handler]:
@@ -42,7 +41,11 @@ class Api:
 
         async def endpoint(request: Request) -> Response:
             try:
-                given = await _body(request) if method == "POST" else dict(request.query_params)
+                given = (
+                    await _body(request, self._largest_body)
+                    if method == "POST"
+                    else dict(request.query_params)
+                )
                 given |= request.path_params | ({"request": request} if wants_request else {})
                 if inspect.iscoroutinefunction(handler):
                     result = await checked(**given)
@@ -51,6 +54,8 @@ class Api:
             except ValidationError as error:
                 fault = error.errors()[0]
                 return failure(400, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.")
+            except ClientDisconnect:
+                return failure(400, "The request was broken off.")
             except (MemagenError, OSError) as error:
                 status = 403 if isinstance(error, RefusedError) else 400
                 return failure(status, self._mask(str(error)))
@@ -97,12 +102,12 @@ def _plain(value: object) -> object:
     return vars(value) if hasattr(value, "__dict__") else str(value)
 
 
-async def _body(request: Request) -> JsonObject:
+async def _body(request: Request, largest: int) -> JsonObject:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > _LARGEST_BODY:
-            raise UsageError(f"The request is larger than {_LARGEST_BODY >> 20} MB. Send less at once.")
+        if len(body) > largest:
+            raise UsageError(f"The request is larger than {largest:,} bytes. Send less at once.")
     try:
         # Half of a surrogate pair is valid JSON, but no database takes it.
         values = json.loads(

@@ -3,27 +3,21 @@
 import asyncio
 import importlib
 import pkgutil
-from pathlib import Path
+from collections.abc import Callable
 
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route, Router
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from memagen.server.web import routes
+from memagen.server.web import NO_PAGE, PAGE, has_page, public, routes
 from memagen.server.web.api import Api, failure
 from memagen.server.web.sign_in import SignIn
 from memagen.server.web.web import Web
-
-PAGE = Path(__file__).with_name("static")
-NO_PAGE = (
-    "The web page is missing, because Node.js 20.19 or newer was not there to compile it when Memagen was "
-    "installed. Install Node.js with npm, then install Memagen again. The API and the schedules work meanwhile."
-)
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -38,26 +32,20 @@ _HEADERS = {
 }
 
 
-def has_page() -> bool:
-    return (PAGE / "index.html").is_file()
-
-
-def build(web: Web) -> ASGIApp:
-    api = Api(web.runtime.scrubber.mask)
+def build(web: Web, landing: str, extra: Callable[[Api, Web], None] | None) -> ASGIApp:
+    api, open_to_all = Api(web.runtime.scrubber.mask), Api(web.runtime.scrubber.mask, largest_body=4096)
+    public.register(open_to_all, web, landing)
+    if extra:
+        extra(api, web)
     for module in pkgutil.iter_modules(routes.__path__):
         importlib.import_module(f"{routes.__name__}.{module.name}").register(api, web)
 
-    async def follow_link(request: Request) -> Response:
-        admission = web.sign_in.redeem(request.query_params.get("code", ""))
-        if admission is None:
-            return RedirectResponse("/#used-link", 303)
-        return admission.set_on(RedirectResponse(f"/#csrf={admission.csrf}", 303), request)
-
-    page = StaticFiles(directory=PAGE, html=True) if has_page() else PlainTextResponse(NO_PAGE, 503)
+    private = _signed_in(Router(api.routes, redirect_slashes=False), web.sign_in)
     paths = [
-        Route("/sign-in", follow_link, methods=["GET"]),
-        Mount("/api", _signed_in(Router(api.routes, redirect_slashes=False), web.sign_in)),
-        Mount("/", page),
+        *open_to_all.routes,
+        Mount("/api", private),
+        Route("/metrics", Router(default=private)),  # Where Prometheus looks by default.
+        Mount("/", StaticFiles(directory=PAGE, html=True) if has_page() else PlainTextResponse(NO_PAGE, 503)),
     ]
     return _with_headers(Starlette(routes=paths, exception_handlers={HTTPException: _http_failure}))
 

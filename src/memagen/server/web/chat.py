@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from memagen.agent.conversation import Conversation
 from memagen.core.errors import UsageError
-from memagen.core.events import Event, UserSaid
+from memagen.core.events import Event, Noted, UserSaid
 from memagen.core.messages import Image
 from memagen.runtime import Runtime
 from memagen.safety.calls import Caller
@@ -51,10 +51,15 @@ class Chat(Activity):
             ):
                 raise UsageError(self.notices.pop() if self.notices else "It was stopped before it began.")
 
-    async def tell(self, caller: Caller, topic: str, text: str) -> None:
-        async with self._one_at_a_time:
-            (await self._current(caller)).tell(topic, text)
-            self._catch_up(caller.session)
+    def tell(self, session: str, topic: str, text: str) -> None:
+        """Tells the model of something that happened between turns, even if no model can be reached now."""
+        has_grown = self._catch_up(session)
+        if self.conversation and not has_grown:
+            self.conversation.tell(topic, text)
+            self._catch_up(session)
+        else:
+            self._runtime.log.append(session, Noted(topic, text))
+        self.wake()
 
     async def aclose(self) -> None:
         await self.stop()
@@ -90,6 +95,8 @@ class Chat(Activity):
             self.notices += [f"Not sent, since the turn ended first: {each}" for each in steering]
             steering.clear()
             self._catch_up(conversation.session.id)
+        if memory := self._runtime.memory:
+            asyncio.get_running_loop().run_in_executor(None, memory.catch_up)
 
     def _catch_up(self, session: str) -> bool:
         new = self._runtime.log.entries(session, self._seen)

@@ -11,6 +11,7 @@ from sqlalchemy import delete, insert, select
 from starlette.requests import Request
 from starlette.responses import Response
 
+from memagen.core.errors import RefusedError
 from memagen.runtime import Runtime
 from memagen.safety.invariants import WEB_CHECKS
 from memagen.store.tables.web_ui import browsers
@@ -96,6 +97,11 @@ class SignIn:
 def visitor_of(request: Request) -> Visitor:
     visitor: Visitor = request.scope["visitor"]
     return visitor
+
+
+def require_browser(request: Request, what: str) -> None:
+    if visitor_of(request).actor != "browser":
+        raise RefusedError(f"{what} takes a person, and a token does not do. Sign in with a browser.")
 
 
 def _cookie_name(request: Request) -> str:
