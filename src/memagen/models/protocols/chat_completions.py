@@ -20,6 +20,7 @@ from memagen.models.wire import (
     Turn,
     WireEvent,
     arguments_text,
+    count,
     data_url,
     encode_body,
     present,
@@ -41,21 +42,32 @@ class ChatCompletions:
     def __init__(self, endpoint: Endpoint, http: Http) -> None:
         self._endpoint = endpoint
         self._http = http
+        self._is_ollama = False
 
-    async def stream(self, prompt: Prompt) -> AsyncGenerator[WireEvent]:
+    def stream(self, prompt: Prompt) -> AsyncGenerator[WireEvent]:
+        if self._is_ollama and "no_tools" in prompt.quirks:
+            # Only its own protocol can turn off the penalty that spoils calls in text.
+            from memagen.models.protocols.ollama import Ollama
+
+            return Ollama(self._endpoint, self._http).stream(prompt)
+        return self._stream(prompt)
+
+    async def _stream(self, prompt: Prompt) -> AsyncGenerator[WireEvent]:
         endpoint, calls, usage, reason = self._endpoint, _Calls(), Usage(), ""
         reasoning: list[str] = []
         details: list[JsonObject] = []
+        begun = False
         request = self._http.frames(endpoint, "/chat/completions", bearer(endpoint), self._body(prompt))
         async with aclosing(request) as frames:
             async for frame in frames:
-                if END in frame:
+                if END in frame and begun:
                     reason = reason or "stop"
                 if counts := frame.get("usage") or (frame.get("x_groq") or {}).get("usage"):
                     usage = _usage(counts)
                 for choice in (frame.get("choices") or ())[:1]:
                     if choice.get("error") or choice.get("finish_reason") == "error":
                         raise failure_in_stream(endpoint, choice.get("error") or "the reply failed")
+                    begun = True
                     # A server that does not stream sends the whole message at once.
                     delta = choice.get("delta") or choice.get("message") or {}
                     reason = choice.get("finish_reason") or reason or ("stop" if "message" in choice else "")
@@ -96,6 +108,7 @@ class ChatCompletions:
         match entry.get("owned_by"):
             case "library":
                 running = (await self._get(f"{root}/api/ps"))["models"]
+                self._is_ollama = True
                 loaded = (_window(model) for model in running if model["name"] == entry["id"])
                 return next(loaded, None) or _OLLAMA_DEFAULT_WINDOW
             case "organization_owner":
@@ -190,9 +203,9 @@ def _usage(counts: JsonObject) -> Usage:
     cached = (counts.get("prompt_tokens_details") or {}).get("cached_tokens")
     cost = counts.get("cost")
     return Usage(
-        counts.get("prompt_tokens") or 0,
-        counts.get("completion_tokens") or 0,
-        cached or counts.get("prompt_cache_hit_tokens") or 0,
+        count(counts.get("prompt_tokens")),
+        count(counts.get("completion_tokens")),
+        count(cached or counts.get("prompt_cache_hit_tokens")),
         cost if isinstance(cost, int | float) else 0.0,
     )
 

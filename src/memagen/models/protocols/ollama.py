@@ -18,6 +18,7 @@ from memagen.models.wire import (
     Turn,
     WireEvent,
     arguments_text,
+    count,
     encode_body,
     present,
 )
@@ -37,8 +38,10 @@ class Ollama:
         last: JsonObject = {}
         request = self._http.frames(self._endpoint, "/api/chat", self._headers, self._body(prompt))
         async with aclosing(request) as frames:
-            async for last in frames:
-                message = last.get("message") or {}
+            async for frame in frames:
+                if frame.get("done"):
+                    last = frame
+                message = frame.get("message") or {}
                 if message.get("thinking"):
                     thoughts.append(message["thinking"])
                     yield ReasoningDelta(message["thinking"])
@@ -47,8 +50,8 @@ class Ollama:
                 for call in message.get("tool_calls") or ():
                     name, arguments = call["function"]["name"], call["function"].get("arguments")
                     calls.append(NativeCall(call.get("id") or "", name, arguments_text(arguments)))
-        if last.get("done"):
-            usage = Usage(last.get("prompt_eval_count", 0), last.get("eval_count", 0))
+        if last:
+            usage = Usage(count(last.get("prompt_eval_count")), count(last.get("eval_count")))
             opaque = present({"thinking": "".join(thoughts)}) if calls else {}
             yield Finish(usage, calls, last.get("done_reason") == "length", opaque)
 
@@ -61,10 +64,12 @@ class Ollama:
         shown = await self._http.json(
             endpoint, endpoint.url("/api/show"), self._headers, {"model": endpoint.model}
         )
-        sizes = (size for key, size in shown.get("model_info", {}).items() if key.endswith(".context_length"))
-        able = shown.get("capabilities", _LACKING)
+        sizes = (
+            size for key, size in (shown.get("model_info") or {}).items() if key.endswith(".context_length")
+        )
+        able = shown.get("capabilities") or _LACKING
         return Facts(
-            next(sizes, None), frozenset(q for ability, q in _LACKING.items() if ability not in able)
+            count(next(sizes, 0)), frozenset(q for ability, q in _LACKING.items() if ability not in able)
         )
 
     def _body(self, prompt: Prompt) -> bytes:
@@ -73,6 +78,8 @@ class Ollama:
             "num_ctx": prompt.context_window,
             "temperature": prompt.temperature,
             "num_predict": prompt.max_output_tokens,
+            # Its usual penalty falls on just what a call in text must repeat: markers, names and quoted text.
+            "repeat_penalty": 1 if "no_tools" in prompt.quirks else None,
             **prompt.options_as("top_p", "top_k", "stop", "seed", "presence_penalty", "frequency_penalty"),
         }
         fields = {
