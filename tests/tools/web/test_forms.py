@@ -120,13 +120,22 @@ async def test_another_button_can_be_chosen(web):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("/in", "/elsewhere"), ("Submit", "Pay now"), ("post", "get"), ("=password", "=text")]
+    ("old", "new"), [("/in", "OTHER/in"), ("Submit", "Pay now"), ("post", "get"), ("=password", "=text")]
 )
-async def test_a_form_that_has_changed_since_it_was_gated_is_not_sent(web, old, new):
+async def test_a_form_that_has_changed_since_it_was_gated_is_not_sent(web, sites, old, new):
     tool = await web.page(SIGN_IN)
-    web.site.serve("/page", SIGN_IN.replace(old, new))
+    web.site.serve("/page", SIGN_IN.replace(old, new).replace("OTHER", sites[1].url))
     assert (await web.fill(tool, {"user": "ada"})).path == "/page"
     assert "memagen web refresh site" in web.result.output
+    assert not sites[1].seen
+
+
+async def test_a_new_path_on_the_same_site_is_put_to_the_gate(web, visit):
+    await web.page(SIGN_IN)
+    web.site.serve("/page", SIGN_IN.replace("/in", "/moved"))
+    await visit(f"sign_in:{web.site.url}/in", f"sign_in:{web.site.url}/page")("sign_in", expect="error")
+    assert web.site.paths[-1] == "/page"
+    assert (await Web(web.site, visit("sign_in")).sent("sign_in", user="ada@example.org")).path == "/moved"
 
 
 async def test_only_a_password_field_takes_a_secret_and_only_for_its_host(web):

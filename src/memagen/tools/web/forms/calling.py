@@ -86,9 +86,16 @@ class FormCall:
                 text, encoding = read_page(reply.body, reply.headers.get("content-type", ""))
                 page_url = reply.url
                 form, button = self._found_again(Page(text, page_url, encoding))
+                if self._has_moved(form):  # Some sites put a token in the path.
+                    await self._admit(without_query(form.target_of(button).url))
             request = submission(form, self._unsealed(), button, exchange.upload)
             headers = PAGE_HEADERS | _provenance(page_url, request) | dict(request.headers)
             return report(await exchange.send(replace(request, headers=headers), jar))
+
+    async def _admit(self, url: str) -> None:
+        context = self._exchange.context
+        assert context.lease, "a running call has a lease"
+        await admit_onward(context, context.lease.tool, url, self._target.method, json.dumps(self._values))
 
     def _given_to(self, kind: str) -> list[str]:
         named = (
@@ -114,10 +121,15 @@ class FormCall:
     def _found_again(self, page: Page) -> tuple[Form, Control | None]:
         exchange, stored, forms = self._exchange, self._form, page.forms()
 
-        def unlikeness(position: int) -> tuple[int, bool, int]:
+        def unlikeness(position: int) -> tuple[bool, int, bool, int]:
             shared = forms[position].fields.keys() & stored.fields.keys()
             distance = abs(position - exchange.tool.plan["position"])
-            return -len(shared), forms[position].title != stored.title, distance
+            return (
+                self._has_moved(forms[position]),
+                -len(shared),
+                forms[position].title != stored.title,
+                distance,
+            )
 
         matches = [position for position, form in enumerate(forms) if self._is_as_gated(form)]
         form = forms[min(matches, key=unlikeness)] if matches else None
@@ -131,15 +143,22 @@ class FormCall:
         return form, self._button_in(form)
 
     def _is_as_gated(self, form: Form) -> bool:
-        """It is sent where and how the gate was told, by a button that says the same."""
+        """It goes to the site that the gate was told of, in the same way, by a button that says the same."""
         button, fields, stored = self._button_in(form), form.fields, self._form.fields
         target, shared = form.target_of(button), fields.keys() & stored.keys()
         return (
-            (target.method, without_query(target.url)) == (self._target.method, self._target.url)
+            target.method == self._target.method
+            and (
+                not self._has_moved(form)
+                or (same_site(self._target.url, target.url) and fields.keys() == stored.keys())
+            )
             and bool(form.buttons) == bool(button) == bool(self._button)
             and bool(shared or not stored)
             and all(_private(fields[name]) == _private(stored[name]) for name in shared)
         )
+
+    def _has_moved(self, form: Form) -> bool:
+        return without_query(form.target_of(self._button_in(form)).url) != self._target.url
 
     def _button_in(self, form: Form) -> Control | None:
         """A number in its label may have changed."""
