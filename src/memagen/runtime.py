@@ -180,10 +180,12 @@ class Runtime:
             else choose_embedder(self.config.embeddings, self.environ, self.vault, self.warn)
         )
 
-    @cached_property
+    @property
     def memory(self) -> AgentMemory | None:
-        if self.lite:
-            return None
+        return None if self.lite else self._memory
+
+    @cached_property
+    def _memory(self) -> AgentMemory:
         from memagen.memory.agent import AgentMemory
 
         return AgentMemory(
@@ -278,16 +280,13 @@ class Runtime:
         return await Conversation.open(self, caller, model, listener)
 
     def erase_session(self, session: str) -> None:
-        from memagen.memory.erasure import forget_session
-        from memagen.memory.graph import Graph
-
         for entry in self.log.entries(session):
             match entry.event:
                 case CallFinished(tool="delegate", details={"session": str(child)}):
                     self.erase_session(child)
         self.log.delete(session)
         # In Lite mode too, since memory may have been on when the session was held.
-        forget_session(Graph(self.store, self.config.memory.user, self.clock), session)
+        self._memory.forget_session(session)
 
     def _without_left_out(self, supplier: Supplier) -> Supplier:
         def supply() -> list[Source]:
