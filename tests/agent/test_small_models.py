@@ -22,14 +22,14 @@ async def test_in_text_mode_only_the_last_message_depends_on_the_workspace(model
     assert filled[-1]["content"] == "Workspace files:\nplan.txt\n\nHello"
 
 
-@pytest.mark.parametrize("refuses_tools", [False, True])
-async def test_the_first_request_is_small(model, workspace, refuses_tools):
+@pytest.mark.parametrize(("refuses_tools", "tokens"), [(False, 800), (True, 1000)])
+async def test_the_first_request_is_small(model, workspace, refuses_tools, tokens):
     for number in range(10):
         (workspace / f"notes-{number}.txt").write_text("x")
     model.refuses_tools = refuses_tools
     model.says("Hi.")
     await Agent().run("Hello")
-    assert len(json.dumps(model.requests[0])) / 4 <= 800
+    assert len(json.dumps(model.requests[0])) / 4 <= tokens
 
 
 async def test_an_alias_resolves_although_only_the_tool_can_mend_its_arguments(model):

@@ -7,7 +7,7 @@ from memagen.core.events import CallFinished
 
 WARNING = (
     "You made the same call again and got the same result. Do not repeat it. "
-    "Answer from the result that you have, or do something different."
+    "Do something different, or else answer now in plain words, with no tool."
 )
 
 

@@ -19,7 +19,7 @@ def _step(tool: str, result: str, /, **arguments: str) -> tuple[Call, str]:
 
 
 # A model copies whatever all of these share, so the listed file is not always the one that is wanted.
-# It copies the last one most, and what it most needs to learn is to read before it edits.
+# It copies the last ones most, and they show what it finds hardest: to read before an edit, and to stop.
 _IN_A_WORKSPACE = (
     Example(
         "doc/pets.md",
@@ -51,6 +51,12 @@ _IN_A_WORKSPACE = (
             _step("fs_edit", "Edited ui.cfg at line 2.", path="ui.cfg", old="width: 72", new="width: 90"),
         ],
         "The width is now 90.",
+    ),
+    Example(
+        "up.sh",
+        "Run sh up.sh and tell me the output.",
+        [_step("shell_execute", "318", command="sh up.sh")],
+        "The output is 318.",
     ),
 )
 

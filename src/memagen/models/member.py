@@ -19,7 +19,7 @@ from memagen.models.reply import Reply
 from memagen.models.spend import Spend, cost_of
 from memagen.models.wire import Facts, Finish, Prompt, Quirk, Turn, Wire, WireEvent
 
-_PROBE_SECONDS = 2
+_PROBE_SECONDS = 10
 _TEXT_MODE_TOKENS = 200
 _OLLAMA_WINDOW = 16_384
 
