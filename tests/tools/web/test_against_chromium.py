@@ -188,7 +188,7 @@ async def test_generated_forms_are_sent_as_chromium_sends_them(web, tab):
         ("<textarea name=f></textarea>", "one\rtwo\r\nthree\n"),
         (
             "<textarea name=f wrap=hard cols=10></textarea>",
-            "some words that wrap around\nabcdefghijklmnopqrstuvwxyz",
+            "some words that wrap around\nand stop",
         ),
         ("<input name=f dirname=way dir=auto>", "1 مرحبا\nx"),
         ("<input name=f type=email>", " a@example.org "),

@@ -140,6 +140,12 @@ async def test_swagger_collections_forms_and_files(web, workspace):
     assert (seen.path, pairs(seen)) == ("/t?csv=1,2", [["multi", "3"], ["multi", "4"], ["file", "inside"]])
 
 
+async def test_a_parameter_in_an_unknown_place_is_left_out_with_a_warning(web):
+    tools = await web.api(getting({"name": "a", "in": "Query"}, {"name": "b", "in": "url"}))
+    assert tools["get"]["fields"] == {"a": "a"}
+    assert "known place" in web.notes
+
+
 async def test_no_value_escapes_its_place(web):
     places = [{"name": "X-Tag", "in": "header"}, {"name": "c", "in": "cookie"}]
     await web.api(getting(*places, path="/t/{id}"))

@@ -27,6 +27,7 @@ _IDLE_BESIDE = {
     "head": ("get",),
     **dict.fromkeys(("options", "trace"), ("get", "post", "put", "patch", "delete")),
 }
+_PLACES = {place.lower(): place for place in (*PLACES, "body", "formData")}
 _VARIABLE = re.compile(r"\{([^{}]+)\}")
 _SET_BY_THE_CLIENT = {"accept", "content-type", "content-length", "host", "authorization"}
 
@@ -121,13 +122,14 @@ class _Operation:
         found = {}
         for written in part(self.item, "parameters", list) + part(self.own, "parameters", list):
             parameter = self.document.follow(written)
-            if part(parameter, "in", str) and (
-                parameter.get("name") is not None or parameter["in"] == "body"
-            ):
-                parameter = parameter | {"name": str(parameter.get("name", "body"))}
+            place = _PLACES.get(part(parameter, "in", str).strip().lower())
+            if place and (parameter.get("name") is not None or place == "body"):
+                parameter = parameter | {"name": str(parameter.get("name", "body")), "in": place}
                 found[_key(parameter)] = parameter
             else:
-                self.document.warn(f"{self.name} has a parameter with no name or place, which is left out.")
+                self.document.warn(
+                    f"{self.name} has a parameter with no name or known place, which is left out."
+                )
         in_path = [
             found.get(("path", name), {"name": name, "in": "path", "type": "string"})
             for name in dict.fromkeys(_VARIABLE.findall(self.path.partition("#")[0]))

@@ -26,7 +26,7 @@ class UnboundedError(UsageError):
 
 def load(text: str, where: str) -> Any:
     failure = ""
-    if text.lstrip().startswith(("{", "[")):
+    if text.lstrip().startswith(("{", "[")) or where.endswith(".json"):
         try:
             return json.loads(text, strict=False, parse_float=_finite, parse_constant=_finite)
         except RecursionError:
