@@ -129,6 +129,21 @@ async def test_secret_like_files_are_hidden_from_unasked_commands(backend, begin
         assert "KEY=sample" in shown and "hush" not in shown
 
 
+async def test_a_secret_in_gits_history_is_hidden_from_them_too(backend, begin, workspace):
+    secrets = dict.fromkeys((".env", "deep/Tls.KEY", "deep/.aws/example"), "KEY=hush")
+    make_repository(workspace, secrets | {".env.example": "KEY=sample"})
+    blob, harmless, commit = git(workspace, "rev-parse", "HEAD:.env", "HEAD:.env.example", "HEAD").split()
+    git(workspace, "rm", *secrets)
+    git(workspace, "commit", "--message=Remove the keys")
+    session = begin()
+    for line in ("git log -p", f"git show {commit[:7]}"):
+        shown = await session.sh(line)
+        assert "KEY=sample" in shown and "hush" not in shown
+    for line in (f"git show {blob[:7]}", f"g'i't show {blob}^{{}}", f"git diff {harmless}..{blob}"):
+        assert "COMMIT:PATH" in await session.sh(line, "error")
+    assert await session.sh("git show HEAD:.env.example") == "KEY=sample"
+
+
 @pytest.mark.slow
 async def test_a_crowd_of_secrets_is_hidden_too(backend, workspace, runtime):
     (workspace / "keys").mkdir()

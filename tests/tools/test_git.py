@@ -68,6 +68,12 @@ async def test_reads_ask_nothing_and_show_no_secret(backend, begin, workspace):
     assert not session.asked
 
 
+async def test_a_repository_that_a_command_made_is_not_committed(agreeing, workspace):
+    make_repository(workspace / "inner", {"c.txt": "c"})
+    assert "repositories of their own: inner/" in await agreeing.call("git_commit", message="Change")
+    assert committed(workspace) == ["a.txt"]
+
+
 async def test_arguments_stay_data(begin, workspace):
     session = begin()
     blobs = "..".join(git(workspace, "rev-parse", "HEAD:.env", "HEAD:a.txt").split())

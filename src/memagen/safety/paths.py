@@ -8,18 +8,15 @@ from functools import cache
 from pathlib import Path, PurePath
 
 SECRET_FOLDERS = frozenset({".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store"})
-_SECRET_NAME = re.compile(
-    r"""
-      \.env([._-].*)? | .*\.env | \.envrc | \.dev\.vars
-    | id_(rsa|dsa|ecdsa|ed25519)([._-].*)?
-    | .*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate|tfstate\.backup)
-    | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|s3cfg|my\.cnf)
-    | \.?(credentials|secrets?)\.(json|ya?ml|toml|ini|txt) | \.(credentials|secrets?)
-    | (client_secret|service[_-]account).*\.json | kubeconfig
-    """,
-    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+# Globs in lower case, with braces as a shell has them, so that git can be given them too.
+SECRET_NAMES = (
+    *(".env{,[._-]*,rc}", "*.env", ".dev.vars", "id_{rsa,dsa,ecdsa,ed25519}{,[._-]*}"),
+    "*.{pem,key,p8,p12,pfx,ppk,jks,keystore,kdbx,tfvars,tfstate,tfstate.backup}",
+    *("[._]netrc", ".{npmrc,pypirc,pgpass,htpasswd,git-credentials,vault-token,s3cfg,my.cnf}"),
+    *("{,.}{credentials,secret,secrets}.{json,yml,yaml,toml,ini,txt}", ".{credentials,secret,secrets}"),
+    *("{client_secret,service[_-]account}*.json", "kubeconfig"),
 )
-_HARMLESS_NAME = re.compile(r"(^|[._-])(example|sample|template|dist|pub)(\.|$)", re.IGNORECASE)
+HARMLESS_NAMES = ("{,*[._-]}{example,sample,template,dist,pub}{,.*}",)
 # HFS+ ignores these characters in a name, so with them `.git` has other spellings.
 _IGNORED = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 
@@ -31,7 +28,13 @@ def is_secret_like(path: PurePath | str) -> bool:
 
 
 def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.fullmatch(name)) and not _HARMLESS_NAME.search(name)
+    return bool(_any_of(SECRET_NAMES).fullmatch(name)) and not _any_of(HARMLESS_NAMES).fullmatch(name)
+
+
+@cache
+def _any_of(globs: tuple[str, ...]) -> re.Pattern[str]:
+    signs = str.maketrans({".": r"\.", "*": ".*", "{": "(?:", ",": "|", "}": ")"})
+    return re.compile("|".join(globs).translate(signs), re.IGNORECASE | re.DOTALL)
 
 
 def protected(path: PurePath | str, home: Path) -> str | None:

@@ -29,7 +29,7 @@ _HARMLESS_REDIRECT = re.compile(r"\d?>&[\d-]|[\d&]?>>?\s*/dev/null")
 
 # Programs that only look, each with the arguments that would make it do more.
 _READ_ONLY = {
-    "cat|cd|cut|diff|du|echo|grep|head|ls|nl|pwd|stat|tr|true|uname|wc|which|whoami": "$^",
+    "cat|cd|cut|diff|du|echo|grep|head|ls|nl|pwd|stat|tr|true|uname|wc|which|whoami": "",
     "date": r"-\w*s.*|--s.*|\d.*",
     "file": r"-\w*C.*|--co.*",
     "find": "-(delete|exec|execdir|ok|okdir|fls|fprint.*)",
@@ -37,7 +37,8 @@ _READ_ONLY = {
     "sort": r"-\w*o.*|--(o|co).*",
     "tail": r"-\w*[fF].*|--f.*",
     "tree": r"-\w*o.*",
-    "git (blame|diff|log|ls-files|rev-parse|show|status)": "--(ou|ext|tex|bin).*|-a",
+    "git blame": r".*[*?\[].*",
+    "git (diff|log|ls-files|rev-parse|show|status)": "--(ou|ext|tex|bin).*|-[bcmprstuwzBCDMRW]*a.*",
 }
 
 
@@ -51,6 +52,8 @@ class Command:
     """It has no assignment, and no redirection that writes."""
     stdin: str = ""
     """A here-document or here-string."""
+    expands: bool = False
+    """A variable or braces make its words other than they were written."""
 
 
 @dataclass(frozen=True)
@@ -80,13 +83,14 @@ def is_read_only(line: str) -> bool:
 
 def _only_looks(command: Command) -> bool:
     # The sandbox hides a secret-like file, but not the copy that git may keep of it.
-    if command.words[:1] == ("git",) and any(
-        is_secret_like(word.rpartition(":")[2]) for word in command.words
-    ):
+    names = (name for word in command.words for name in re.split(r":|\.\.\.?", word))
+    if command.words[:1] == ("git",) and any(map(is_secret_like, names)):
         return False
     for program, more in _READ_ONLY.items():
         if re.fullmatch(program, " ".join(command.words[: program.count(" ") + 1])):
-            return command.bare and not any(re.fullmatch(more, word) for word in command.words[1:] if word)
+            arguments = command.words[1:]
+            does_more = more and (command.expands or any(re.fullmatch(more, word) for word in arguments))
+            return command.bare and not does_more
     return False
 
 
@@ -139,7 +143,7 @@ def _command(node: "Node") -> Command:
         outer = outer.parent
     if outer and outer.type == "redirected_statement" and _redirected(outer) == node:
         pending += outer.children_by_field_name("redirect")
-    shown, words, bare, stdin = [], [], True, ""
+    shown, words, bare, stdin, expands = [], [], True, "", False
     while pending:
         part = pending.pop(0)
         text = _text(part)
@@ -158,8 +162,17 @@ def _command(node: "Node") -> Command:
             bare = False
         else:
             words.append(_unquoted(text))
+            expands = expands or _expands(part)
         shown.append(text)
-    return Command(" ".join(shown), tuple(words), bare, stdin)
+    return Command(" ".join(shown), tuple(words), bare, stdin, expands)
+
+
+def _expands(word: "Node") -> bool:
+    nodes = list(_walk(word))
+    unquoted = "".join(_text(each) for each in nodes if each.type == "word")
+    return any(each.type.endswith("expansion") for each in nodes) or bool(
+        re.search(r"\{.*(,|\.\.).*\}", unquoted)
+    )
 
 
 def _unquoted(word: str) -> str:

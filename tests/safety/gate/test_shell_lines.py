@@ -30,9 +30,17 @@ def test_a_line_that_only_looks_is_read_only(line):
 
 
 @lines(
+    """rg 'a{1,2}$' · rg "a{1,2}" · ls {a,b} $HOME · git show HEAD@{1} · git log -Sname main..HEAD -- *.py"""
+)
+def test_quoted_or_harmless_expansions_leave_it_so(line):
+    assert is_read_only(line)
+
+
+@lines(
     """ · ls > f · (ls) > f · ls; touch f · ls\ntouch f · ls & touch f · cat $(ls) · cat `ls` · cat <(ls)
     · A=1 ls · ./ls · find . -delete · sort -o f f · git branch x · git -c a=b status · ls 'open · $A
-    · git show HEAD:.env · git diff --text"""
+    · git show HEAD:.env · git diff --text · git diff -pa · git diff HEAD:.env..HEAD:a · git blame .en*
+    · git show HEAD:.en{v,} · find . {-delete,-print} · echo -delete; find . $_ · git show "HEAD:.e${A}nv\""""
 )
 def test_any_other_line_is_not(line):
     assert not is_read_only(line)

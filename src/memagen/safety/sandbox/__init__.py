@@ -97,7 +97,7 @@ class Sandbox:
             for each in (*guarded, *access.git)
             if self.enforces.confined
         }
-        argv = sparing_git(argv, view)
+        argv = sparing_git(argv, view) if access.hide_secrets else argv
         environment = environment_of(access, temp, self._settings, self._environ)
         await running.spawn(
             self._backend.launch(argv, view), view.folder, environment, snapshots, stdin, merge

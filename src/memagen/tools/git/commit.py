@@ -42,14 +42,14 @@ class Commit:
 
     async def make(self) -> ToolResult:
         repository = self._repository
-        await self._secrets()
+        await self._kept_out()
         red = await run_tests(repository)
         # The tests may have made files, and a secret-like one among them must stay out too.
-        secrets = await self._secrets()
-        pathspecs = repository.pathspecs(self._paths, without=secrets)
+        kept_out = await self._kept_out()
+        pathspecs = repository.pathspecs(self._paths, without=kept_out)
         # `git add` refuses a path whose deletion is staged already.
         if known := [each for each in self._paths if await self._is_known(each)]:
-            await _uninterrupted(repository, "add", "--all", *repository.pathspecs(known, without=secrets))
+            await _uninterrupted(repository, "add", "--all", *repository.pathspecs(known, without=kept_out))
         with temporary_folder() as folder:
             temp = Path(folder).resolve()
             message = temp / "COMMIT_EDITMSG"
@@ -73,7 +73,7 @@ class Commit:
         signs = repository.ask("config", "--type=bool", "commit.gpgSign", optional=True) == "true"
         unsigned = "[The commit is not signed, as the sandbox holds no keys.]" * signs
         return ToolResult(
-            "\n".join(filter(None, [summary.strip(), red, left_out(secrets), unsigned, afterwards]))
+            "\n".join(filter(None, [summary.strip(), red, _note(kept_out), unsigned, afterwards]))
         )
 
     async def _is_known(self, path: str) -> bool:
@@ -81,16 +81,23 @@ class Commit:
         listing = ("ls-files", "--cached", "--others", *repository.pathspecs([path]))
         return (repository.workspace / path).exists() or bool(await repository.git(*listing))
 
-    async def _secrets(self) -> list[str]:
-        """The secret-like files among the changes. With no other change, there is no commit to make."""
+    async def _kept_out(self) -> list[str]:
+        """The secret-like files and new repositories among the changes. Without others, there is no commit.
+
+        Once an inner repository is committed, the person's own `git status` runs what its config names.
+        """
         repository = self._repository
         entries = await repository.names("status", "--porcelain", "-uall", *repository.pathspecs(self._paths))
-        secrets = [each[3:] for each in entries if is_secret_like(each[3:])]
-        if len(secrets) == len(entries):
-            raise ToolError(
-                f"There is nothing to commit. {left_out(secrets) or 'git_status lists the changes.'}"
-            )
-        return secrets
+        names = [each[3:] for each in entries if each.endswith("/") or is_secret_like(each[3:])]
+        if len(names) == len(entries):
+            raise ToolError(f"There is nothing to commit. {_note(names) or 'git_status lists the changes.'}")
+        return names
+
+
+def _note(kept_out: Sequence[str]) -> str:
+    inner = [each for each in kept_out if each.endswith("/")]
+    note = f"[Left out, as they are repositories of their own: {', '.join(inner[:20])}]" * bool(inner)
+    return left_out([each for each in kept_out if each not in inner]) + note
 
 
 async def _uninterrupted(repository: Repository, *arguments: str, read: tuple[Path, ...] = ()) -> str:

@@ -11,6 +11,7 @@ from memagen.catalog.context import Context
 from memagen.catalog.tool import ToolError, ToolResult
 from memagen.safety.kill_switch import Stopped
 from memagen.safety.sandbox import Access, Running, temporary_folder
+from memagen.safety.sandbox.hiding import without_blobs
 from memagen.tools import Services
 from memagen.tools.shell import advice
 
@@ -51,7 +52,8 @@ class Shell:
 
     async def run(self, line: str, timeout: float, network: bool, only_looks: bool) -> ToolResult:
         access = self._access(network, only_looks)
-        done = await self._services.sandbox.run(_argv(line), access, timeout=timeout, merge=True)
+        argv = _argv(without_blobs(line) if only_looks else line)
+        done = await self._services.sandbox.run(argv, access, timeout=timeout, merge=True)
         if done.timed_out:
             notes = [f"Stopped after {timeout:g} seconds. Pass a longer timeout, or use shell_job_start."]
         else:
