@@ -124,6 +124,8 @@ class Lease:
     needs: tuple[Need, ...]
     grant: str = ""
     actor: str = "owner"
+    urls: tuple[str, ...] = ()
+    """The patterns of the rule that covered its request, which a redirect has to stay within."""
 
 
 @dataclass(frozen=True)

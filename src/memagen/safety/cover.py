@@ -1,7 +1,7 @@
 """Finds the `--allow` rules, toggles and grants that meet the demands of one call, in that order."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 from memagen.safety import shell_lines
 from memagen.safety.calls import Attempt, Caller, Need
@@ -22,6 +22,8 @@ class Cover:
         """The grants that the demands met so far rest on."""
         self.by = "default"
         """For the audit: what met the last of them."""
+        self.urls: tuple[str, ...] = ()
+        """The patterns of the rule that covers the call's request."""
 
     def meets(self, demand: Demand) -> bool:
         if self._by(self._allowed, demand):
@@ -33,6 +35,13 @@ class Cover:
             return True
         self.by = "grant"
         return self._by(lambda need, named: self._allowed(need, named) or self._granted(need, named), demand)
+
+    def lapsed(self, demand: Demand) -> str:
+        """A sentence on the latest grant that would have met the demand, had it not run out."""
+        for grant, state in self._grants.lapsed(self._caller):
+            if self._by(partial(self._fits, [grant.rule]), demand):
+                return f"Grant {grant.id} ({grant.rule}) {state}."
+        return ""
 
     def _by(self, covers: Callable[[Need, bool], bool], demand: Demand) -> bool:
         need = demand.need
@@ -61,6 +70,9 @@ class Cover:
 
     def _fits(self, rules: list[Rule], need: Need, named: bool) -> bool:
         call = (need, self._attempt, self._workspace)
-        return all(rule.covers(*call) for rule in rules) and (
+        fits = all(rule.covers(*call) for rule in rules) and (
             not named or any(rule.names_destination(*call) for rule in rules)
         )
+        if fits and need.kind == "http_request":
+            self.urls = rules[0].targets
+        return fits

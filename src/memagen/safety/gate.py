@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from memagen.core.approval import ApprovalRequest, Approver, Decision
 from memagen.core.config import Config
 from memagen.core.seams import Clock
-from memagen.safety import remedies
+from memagen.safety import remedies, shell_lines
 from memagen.safety.audit import Audit
 from memagen.safety.calls import Attempt, Caller, Denial, Lease
 from memagen.safety.cover import Cover
@@ -26,7 +26,7 @@ from memagen.safety.sandbox import Sandbox
 from memagen.safety.scrubber import Scrubber
 from memagen.safety.toggles import Toggles
 from memagen.safety.vault import Vault
-from memagen.store.database import Store
+from memagen.store.database import Store, StoreError
 
 LEASE_SECONDS = 60
 _TARGET_CHARACTERS = 500
@@ -40,6 +40,7 @@ class _Standing:
     grants: list[Grant]
     quotas: list[Quota]
     by: str
+    urls: tuple[str, ...]
 
     @property
     def forbidden(self) -> bool:
@@ -64,7 +65,15 @@ class Gate:
     """One question at a time for each session and approver."""
 
     async def admit(self, attempt: Attempt, caller: Caller) -> Lease | Denial:
-        """Writes exactly one audit row of kind `call`. If that fails it raises, and nothing may run."""
+        """Writes exactly one audit row of kind `call`. If that fails, the call is denied."""
+        try:
+            return await self._admit(attempt, caller)
+        except StoreError as error:
+            return Denial(
+                f"{attempt.tool} was denied, as it cannot be audited. {error} (Invariant audit_logging.)"
+            )
+
+    async def _admit(self, attempt: Attempt, caller: Caller) -> Lease | Denial:
         verdict = self._decide(attempt, caller, Decision("once") if attempt.confirmed else None)
         if not isinstance(verdict, _Standing):
             return verdict
@@ -127,7 +136,7 @@ class Gate:
             if not isinstance(each, Quota) and not (isinstance(each, Demand) and cover.meets(each))
         ]
         unmet += [each.spent for each in quotas if not self.grants.has_room(each.key, each.rate)]
-        return _Standing(unmet, list(cover.used.values()), list(quotas), cover.by)
+        return _Standing(unmet, list(cover.used.values()), list(quotas), cover.by, cover.urls)
 
     def _decide(self, attempt: Attempt, caller: Caller, said: Decision | None) -> Lease | Denial | _Standing:
         """Gives the standing back, and records nothing, when it is for the person to decide."""
@@ -139,14 +148,16 @@ class Gate:
             if not standing.unmet:
                 return self._lease(attempt, caller, standing)
             if said and not standing.forbidden:
-                return self._lease(attempt, caller, replace(standing, grants=[], by="person"))
+                return self._lease(attempt, caller, replace(standing, grants=[], urls=(), by="person"))
             if not standing.forbidden and (answer := self.inbox.take(self._hash(attempt, caller))):
                 if answer.status == "approved":
-                    return self._lease(attempt, caller, replace(standing, grants=[], by=f"inbox {answer.id}"))
+                    approved = replace(standing, grants=[], urls=(), by=f"inbox {answer.id}")
+                    return self._lease(attempt, caller, approved)
                 return self._deny(attempt, caller, f"The person said no. {answer.note}", "the person said no")
             if caller.approver and not standing.forbidden:
                 return standing
             why = remedies.explain(standing.unmet, attempt, caller.workspace)
+            why = " ".join([*self._lapsed(attempt, caller, standing), why])
             denial = self._deny(attempt, caller, why, _causes(standing))
         if standing.forbidden or not (caller.root.inbox or caller.root.background):
             return denial
@@ -157,6 +168,11 @@ class Gate:
             f"It waits as request {key}: after `memagen approvals approve {key}`, make the same call again."
         )
         return Denial(f"{denial.message} {waits}", key)
+
+    def _lapsed(self, attempt: Attempt, caller: Caller, standing: _Standing) -> list[str]:
+        cover = Cover(self.grants, self.toggles, attempt, caller)
+        demands = [each for each in standing.unmet if isinstance(each, Demand) and not standing.forbidden]
+        return list(dict.fromkeys(filter(None, map(cover.lapsed, demands))))
 
     async def _ask(
         self, approver: Approver, attempt: Attempt, caller: Caller, standing: _Standing
@@ -174,6 +190,7 @@ class Gate:
     def _request(self, attempt: Attempt, caller: Caller, standing: _Standing) -> ApprovalRequest:
         mask, workspace = self.scrubber.mask, caller.workspace
         reasons = [each.reason for each in standing.unmet if isinstance(each, Confirm)]
+        reasons += self._lapsed(attempt, caller, standing)
         if any(isinstance(each, Demand) and each.named for each in standing.unmet):
             reasons.append(remedies.OUTSIDE_CONTENT)
         if any(need.kind == "shell" for need in attempt.needs) and not self.sandbox.enforces.confined:
@@ -211,7 +228,9 @@ class Gate:
             # Only Memagen's own loop reports what a model wrote, and a server may echo it back.
             caller.exposure.model_wrote("\n".join(strings(attempt.arguments)))
         expires = self.clock() + LEASE_SECONDS
-        return Lease(seq, call_hash, expires, caller.session, attempt.tool, attempt.needs, first, actor)
+        return Lease(
+            seq, call_hash, expires, caller.session, attempt.tool, attempt.needs, first, actor, standing.urls
+        )
 
     def _deny(self, attempt: Attempt, caller: Caller, why: str, cause: str) -> Denial:
         self._record(attempt, caller, "denied", reason=cause)
@@ -225,14 +244,16 @@ class Gate:
         if self.scrubber.leak_in(target):
             masked = self.scrubber.mask(target)
             target = "(withheld, since it holds a key)" if self.scrubber.leak_in(masked) else masked
-        # After its first line, a command is mostly the content of a here-document.
-        target = target.strip().partition("\n")[0]
+        if "\n" in (target := target.strip()) and attempt.needs[0].kind == "shell":
+            # Every command is named, but not the text of a here-document or of inline code.
+            commands = shell_lines.parse(target).commands
+            target = "; ".join(command.text.partition("\n")[0] for command in commands) or target
         seq = self.audit.append(
             "call",
             actor=caller.root.actor,
             session=caller.session,
             tool=attempt.tool,
-            target=target[:_TARGET_CHARACTERS],
+            target=target.partition("\n")[0][:_TARGET_CHARACTERS],
             decision=decision,
             grant=grant,
             details=details | {"hash": call_hash, "identity": attempt.identity},

@@ -3,7 +3,7 @@
 import glob
 import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -17,6 +17,7 @@ from memagen.safety.audit import Audit
 from memagen.safety.calls import Attempt, Caller
 from memagen.safety.rules import Rule
 from memagen.store.database import Store
+from memagen.store.prepared import Prepared
 from memagen.store.tables.grants import grants, tallies
 
 HOUR, DAY = 3600, 86_400
@@ -26,13 +27,14 @@ _LIVE = select(grants).where(
     or_(grants.c.expires.is_(None), grants.c.expires > bindparam("now")),
     or_(grants.c.uses_left.is_(None), grants.c.uses_left > 0),
 )
-_USABLE = _LIVE.where(
-    or_(grants.c.session == "", *(grants.c.session == bindparam(key) for key in ("own", "scope"))),
-    or_(grants.c.tool == "", *(grants.c.tool == bindparam(key) for key in ("name", "origin", "long_name"))),
+_OF_SESSION = or_(grants.c.session == "", *(grants.c.session == bindparam(key) for key in ("own", "scope")))
+_OF_TOOL = or_(
+    grants.c.tool == "", *(grants.c.tool == bindparam(key) for key in ("name", "origin", "long_name"))
 )
+_USABLE = Prepared(_LIVE.where(_OF_SESSION, _OF_TOOL))
 _SPEND = update(grants).where(grants.c.id == bindparam("grant")).values(uses_left=grants.c.uses_left - 1)
 _KEY = tallies.c.key == bindparam("key")
-_COUNT = select(func.count()).where(_KEY, tallies.c.until > bindparam("now"))
+_COUNT = Prepared(select(func.count()).where(_KEY, tallies.c.until > bindparam("now")))
 _SWEEP = delete(tallies).where(_KEY, tallies.c.until <= bindparam("now"))
 
 
@@ -129,7 +131,9 @@ class Grants:
         Those that cost nothing to use come first.
         """
         names = {"name": attempt.tool, "origin": attempt.origin, "long_name": attempt.long_name}
-        loaded = self._load(_USABLE, now=self._clock(), own=caller.session, scope=caller.scope, **names)
+        values = {"now": self._clock(), "own": caller.session, "scope": caller.scope, **names}
+        with self._store.read() as connection:
+            loaded = map(_grant, _USABLE.run(connection, values))
         live = {each.id: each for each in loaded if not each.rate or self.has_room(each.id, each.rate)}
         lineages = []
         for grant in live.values():
@@ -139,6 +143,17 @@ class Grants:
             if not lineage[-1].parent:
                 lineages.append(tuple(lineage))
         return sorted(lineages, key=lambda line: (any(map(_is_counted, line)), -len(line), line[0].created))
+
+    def lapsed(self, caller: Caller) -> Iterator[tuple[Grant, str]]:
+        """The caller's grants that time or use has ended or paused, the newest first, and how."""
+        query = (
+            select(grants).where(_OF_SESSION, grants.c.revoked.is_(None)).order_by(grants.c.created.desc())
+        )
+        for grant in self._load(query, own=caller.session, scope=caller.scope):
+            if (status := grant.status(self._clock())) != "active":
+                yield grant, f"is {status}"
+            elif grant.rate and not self.has_room(grant.id, grant.rate):
+                yield grant, f"is at its limit of {grant.rate.limit} in {grant.rate.window / HOUR:g}h"
 
     def spend(self, grant: Grant) -> None:
         """Counts one use. It is atomic in the transaction in which `usable` gave the grant."""
@@ -150,7 +165,7 @@ class Grants:
 
     def has_room(self, key: str, rate: Rate) -> bool:
         with self._store.read() as connection:
-            return (connection.scalar(_COUNT, {"key": key, "now": self._clock()}) or 0) < rate.limit
+            return int(_COUNT.run(connection, {"key": key, "now": self._clock()})[0][0]) < rate.limit
 
     def tally(self, key: str, rate: Rate) -> None:
         now = self._clock()

@@ -63,7 +63,9 @@ class Case:
     def only_reads(self) -> bool:
         """It only looks at the workspace, or at Memagen's own state."""
         attempt = self.attempt
-        return attempt.unasked or all(
+        if attempt.unasked:
+            return attempt.effect == "read"
+        return all(
             (need.kind == "shell" and need.read_only and not self.outward)
             or (
                 need.kind == "file_read"

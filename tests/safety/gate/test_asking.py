@@ -6,7 +6,6 @@ import pytest
 
 from memagen.safety.calls import Attempt, Need
 from memagen.safety.rules import Rule
-from memagen.store.database import StoreError
 
 
 async def test_reading_the_workspace_and_searching_for_tools_ask_nothing(desk):
@@ -141,12 +140,18 @@ async def test_each_call_has_one_row_with_its_outcome_and_no_content(desk):
     assert "private words" not in repr(desk.runtime.audit.records())
 
 
+async def test_the_audit_names_every_command_of_a_script(desk):
+    await desk.shell("ls\ncat > b.txt <<EOF\nprivate words\nEOF\ntouch c.txt")
+    assert desk.calls()[0].target == "ls; cat > b.txt <<EOF; touch c.txt"
+
+
+@pytest.mark.sqlite
 async def test_if_the_audit_write_fails_nothing_runs_and_no_use_is_spent(desk):
     grant = desk.runtime.grants.add(Rule("fs_write"), uses=1)
     with desk.runtime.store.write() as connection:
         connection.exec_driver_sql("CREATE TRIGGER broken BEFORE INSERT ON audit BEGIN SELECT absent(); END")
-    with pytest.raises(StoreError):
-        await desk.writes()
+    result = await desk.call("fs_write", path="a.txt", content="")
+    assert result.status == "denied" and "audit_logging" in result.output
     assert not (desk.workspace / "a.txt").exists()
     assert desk.runtime.grants.get(grant.id).uses_left == 1
 

@@ -113,6 +113,26 @@ async def test_a_grant_ends_with_its_uses_and_with_its_time(desk):
     assert not await desk.writes("b")
 
 
+@pytest.mark.parametrize(
+    ("limit", "state"),
+    [
+        ({"uses": 1}, "used up"),
+        ({"lasts": 60}, "expired"),
+        ({"rate": Rate(1, HOUR)}, "at its limit of 1 in 1h"),
+    ],
+)
+async def test_a_denial_and_a_prompt_name_the_grant_that_ran_out(desk, limit, state):
+    grant = desk.runtime.grants.add(parse_rule("fs_write:a*"), **limit)
+    assert await desk.writes("a")
+    desk.now += 60
+    said = f"Grant {grant.id} (fs_write:a*) is {state}."
+    assert said in (await desk.call("fs_write", path="a", content="")).output
+    assert grant.id not in (await desk.call("fs_write", path="b", content="")).output
+    person = desk.person("no")
+    await desk.writes("a")
+    assert person.asked[0].reasons == (said,)
+
+
 async def test_a_counted_grant_is_spared_when_something_free_covers_the_call(desk):
     counted = desk.runtime.grants.add(Rule("fs_write"), uses=1)
     desk.runtime.grants.add(Rule("fs_*"))

@@ -152,6 +152,8 @@ async def test_after_orders_from_outside_all_but_workspace_reads_are_confirmed(d
     assert await desk.writes()
     await desk.call("page")
     assert await desk.runs("fs_read", path="a.txt")
+    assert await desk.runs("tools_find", query="a file")
+    assert not await desk.runs("workspace_apply", name="any")  # It needs no grant, but is no read.
     assert await desk.runs("fs_write", path="b.txt", content="", chosen_by_person=True)
     await is_confirmed(desk, "prompt_injection_external_content_scan", "fs_write", path="a.txt", content="")
 

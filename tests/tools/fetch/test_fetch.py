@@ -75,8 +75,8 @@ async def test_a_secret_needs_a_grant_until_its_toggle_is_loosened(sites, visit)
 async def test_a_redirect_to_another_host_passes_the_gate_too(sites, visit):
     first, second, unlisted = sites
     url = first.serve("/", status=302, Location=second.serve("/", "there"))
-    refused = await visit(f"net_fetch:{first.url}/*")("net_fetch", "error", url=url)
-    await visit("*")("net_fetch", "error", url=first.serve("/u", status=302, Location=unlisted.url))
+    refused = await visit(f"net_fetch:{first.url}/*")("net_fetch", "denied", url=url)
+    await visit("*")("net_fetch", "denied", url=first.serve("/u", status=302, Location=unlisted.url))
     assert second.url in refused.output and not second.seen + unlisted.seen
     asking = visit(f"net_fetch:{first.url}/*", answer="once")
     assert (await asking("net_fetch", url=url)).output == "there"
@@ -89,13 +89,44 @@ async def test_a_redirect_within_a_site_is_not_asked_about_again(sites, visit):
     assert ((await fetch("net_fetch", url=url)).output, len(fetch.asked)) == ("moved", 1)
 
 
+async def test_a_redirect_stays_in_the_part_of_a_site_that_a_rule_names(sites, visit):
+    site = sites[0]
+    fetch = visit()
+    fetch.runtime.grants.add(Rule("net_fetch", targets=(f"{site.url}/docs/*",)), uses=2)
+    await fetch("net_fetch", "denied", url=site.serve("/docs/go", status=302, Location=site.serve("/admin")))
+    await fetch("net_fetch", url=site.serve("/docs/old", status=301, Location=site.serve("/docs/new")))
+    exact = site.serve("/guide", status=301, Location=site.serve("/guide/"))
+    await visit(f"net_fetch:{exact}")("net_fetch", url=exact)
+    assert site.paths == ["/docs/go", "/docs/old", "/docs/new", "/guide", "/guide/"]
+
+
+@pytest.mark.parametrize("header", ["User-Agent", "accept"])
+async def test_no_header_takes_a_secret_along_a_redirect(sites, visit, header):
+    first, second, _ = sites
+    fetch = visit("*")
+    fetch.runtime.vault.set("api", SECRET, [first.host])
+    url = first.serve("/", status=302, Location=second.serve("/"))
+    await fetch("net_fetch", url=url, headers={header: "{{secret:api}}"})
+    assert [site.seen[0].headers[header] for site in (first, second)] == [SECRET, None]
+
+
+def test_the_manuals_way_to_use_a_secret_works_and_is_audited(sites, memagen):
+    site = sites[0]
+    memagen("vault", "set", "github", "--host", site.host, stdin=SECRET)
+    grant = memagen.json("grants", "add", f"net_fetch:{site.url}/*")["id"]
+    arguments = {"url": site.serve("/user", SECRET), "headers": {"Authorization": "Bearer {{secret:github}}"}}
+    assert memagen.call("net_fetch", arguments)["output"] == "[vault-masked:github]"
+    assert site.seen[0].headers["Authorization"] == f"Bearer {SECRET}"
+    assert memagen.json("audit", "walk", grant)["secrets"] == ["github"]
+
+
 async def test_an_open_redirect_does_not_carry_the_models_words_to_an_unnamed_host(sites, visit):
     first, second, _ = sites
     fetch = visit("*", f"net_fetch:{first.url}/*")
     await fetch("net_fetch", url=first.serve("/", "Hello"))
     await fetch("net_fetch", url=first.serve("/moved", status=302, Location=second.serve("/new")))
     onward = f"{second.url}/?notes=private"
-    await fetch("net_fetch", "error", url=first.serve("/go", status=302, Location=onward) + f"?to={onward}")
+    await fetch("net_fetch", "denied", url=first.serve("/go", status=302, Location=onward) + f"?to={onward}")
     assert second.paths == ["/new"]
 
 

@@ -6,7 +6,7 @@ import asyncio
 import base64
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
@@ -77,6 +77,7 @@ class GuardedHttp:
         url: str,
         *,
         headers: Mapping[str, str] | None = None,
+        secret_headers: Collection[str] = (),
         params: Any = None,
         cookies: Cookies | CookieJar | None = None,
         follow_redirects: bool = True,
@@ -88,6 +89,7 @@ class GuardedHttp:
         """`on_redirect`, plain or async, gets each next URL and method first, and vetoes by raising.
 
         `timeout` covers the whole exchange, and `cookies` takes in those that the replies set.
+        The headers that `secret_headers` names never go on to another origin.
         """
         import httpx2
 
@@ -97,13 +99,14 @@ class GuardedHttp:
             raise HttpError(f'"{method}" is not an HTTP method. Use one such as GET or POST.')
         request = httpx2.Request(method, target, headers=_headers(headers or {}), **body)
         await request.aread()
+        shared = _HARMLESS_HEADERS - set(map(str.lower, secret_headers))
         try:
             async with asyncio.timeout(timeout) as deadline:
                 for _ in range(_MOST_REDIRECTS + 1):
                     async with aclosing(await self._send(request, jar)) as response:
                         if not (follow_redirects and response.has_redirect_location):
                             return await _read(response, request.url, max_bytes)
-                    request = _redirected(request, response)
+                    request = _redirected(request, response, shared)
                     verdict = on_redirect(_shown(request.url), request.method) if on_redirect else None
                     if inspect.isawaitable(verdict):
                         # The caller may be asking a person, whose time is not the server's.
@@ -187,7 +190,7 @@ def _headers(given: Mapping[str, str]) -> Headers:
     return headers
 
 
-def _redirected(request: Request, response: Response) -> Request:
+def _redirected(request: Request, response: Response, shared: set[str]) -> Request:
     import httpx2
 
     url = _parse(response.headers["location"], base=str(request.url))
@@ -195,7 +198,7 @@ def _redirected(request: Request, response: Response) -> Request:
     status, method = response.status_code, request.method
     becomes_get = (status == 303 and method != "HEAD") or (status in (301, 302) and method == "POST")
     dropped = _OWN_HEADERS | ({"content-type"} if becomes_get else set())
-    names = {name for name in request.headers if same_origin or name in _HARMLESS_HEADERS} - dropped
+    names = {name for name in request.headers if same_origin or name in shared} - dropped
     headers = [(name, value) for name, value in request.headers.raw if name.decode().lower() in names]
     if becomes_get:
         return httpx2.Request("GET", url, headers=headers)

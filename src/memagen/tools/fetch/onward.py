@@ -1,9 +1,11 @@
 """Puts to the gate a request that a call did not name: a redirect, or one that a page makes."""
 
+from urllib.parse import urlsplit
+
 from memagen.catalog.context import Context
 from memagen.core.errors import RefusedError
-from memagen.safety.calls import Attempt, Denial, Need
-from memagen.safety.patterns import split_url
+from memagen.safety.calls import Attempt, Denial, Lease, Need
+from memagen.safety.patterns import split_url, url_matches
 
 _UPGRADE = ("http", 80, "https", 443)
 
@@ -16,9 +18,21 @@ def same_site(granted: str, url: str) -> bool:
     return old.origin == new.origin or (old.scheme, old.port, new.scheme, new.port) == _UPGRADE
 
 
+def within_leave(lease: Lease, url: str) -> bool:
+    """Whether a redirect stays on the site of a request, and in the part of it that its rule names."""
+    first = lease.needs[0].target
+    old, new = split_url(first), split_url(url)
+    if not (old and new and same_site(first, url)):
+        return False
+    if not lease.urls or old.rest.rstrip("/") == new.rest.rstrip("/"):
+        return True
+    moved = old.origin + urlsplit(url)._replace(scheme="", netloc="").geturl()
+    return any(url_matches(pattern, moved) for pattern in lease.urls)
+
+
 async def admit_onward(
     context: Context, tool: str, url: str, method: str = "GET", body: str = "", *, ask: bool = True
-) -> None:
+) -> Lease:
     """Raises RefusedError unless `tool` may make this request. Without `ask`, nobody is asked or waited for.
 
     `body` is what the request carries of the session's. Without one, its URL counts as outside content.
@@ -45,3 +59,4 @@ async def admit_onward(
     if isinstance(verdict, Denial):
         raise RefusedError(verdict.message)
     gate.settle(verdict, "ok")
+    return verdict

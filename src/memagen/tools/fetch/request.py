@@ -11,11 +11,11 @@ from memagen.catalog.tool import ToolError, ToolResult
 from memagen.core.errors import RefusedError
 from memagen.core.messages import JsonObject
 from memagen.safety.calls import Need
-from memagen.safety.http import HttpError
+from memagen.safety.http import BlockedUrlError, HttpError
 from memagen.safety.patterns import split_url
 from memagen.safety.vault import placeholders
 from memagen.tools import Services
-from memagen.tools.fetch.onward import admit_onward, same_site
+from memagen.tools.fetch.onward import admit_onward, within_leave
 from memagen.tools.fetch.pacing import Pace
 from memagen.tools.fetch.replies import read_reply
 from memagen.tools.fetch.secrets import secret_needs, with_secrets
@@ -52,26 +52,35 @@ class Fetch:
             name: with_secrets(value, self.url, services.vault, context)
             for name, value in self.headers.items()
         }
-        admitted = [self.url]
+        filled = [name for name in headers if headers[name] != self.headers[name]]
+        assert context.lease, "a running call has a lease"
+        leases = [context.lease]
 
         async def before(url: str, method: str) -> None:
-            if not any(same_site(each, url) for each in admitted):
+            if not any(within_leave(lease, url) for lease in leases):
+                carried = self.body * (method != "GET")
                 try:
-                    await admit_onward(context, "net_fetch", url, method, self.body * (method != "GET"))
+                    leases.append(await admit_onward(context, "net_fetch", url, method, carried))
                 except RefusedError as refusal:
-                    raise HttpError(f"The redirect to {url} was not followed. {refusal}") from None
-                admitted.append(url)
+                    raise BlockedUrlError(f"The redirect to {url} was not followed. {refusal}") from None
             if parts := split_url(url):
                 await pace.wait(parts.host)
 
         await before(self.url, self.method)
         try:
             reply = await services.http.request(
-                self.method, self.url, headers=headers, content=self.body.encode(), on_redirect=before
+                self.method,
+                self.url,
+                headers=headers,
+                secret_headers=filled,
+                content=self.body.encode(),
+                on_redirect=before,
             )
         except HttpError as error:
             # It may quote a header that the server wrote.
-            return ToolResult(str(error), failed=True, outside=True)
+            return ToolResult(
+                str(error), failed=True, outside=True, refused=isinstance(error, BlockedUrlError)
+            )
         return await asyncio.to_thread(read_reply, reply, with_headers=self.method in {"HEAD", "OPTIONS"})
 
 
