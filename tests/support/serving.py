@@ -27,9 +27,11 @@ class Served:
 
     def signed_in(self):
         """A client of the API, with the cookie and the CSRF token that a page would have."""
-        client = httpx2.Client(base_url=f"{self.url}/api", timeout=60, trust_env=False)
-        client.headers["X-CSRF-Token"] = client.get(self.link).headers["location"].partition("=")[2]
-        return client
+        admitted = httpx2.get(self.link, timeout=60, trust_env=False)
+        headers = {"X-CSRF-Token": admitted.headers["location"].partition("=")[2]}
+        return httpx2.Client(
+            base_url=f"{self.url}/api", cookies=admitted.cookies, headers=headers, timeout=60, trust_env=False
+        )
 
 
 @contextmanager

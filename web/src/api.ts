@@ -86,19 +86,28 @@ export function useApi<T>(path: string, seconds = 0): Loaded<T> {
 export function follow<T>(path: string, take: (frame: T) => void): () => void {
   let source: EventSource | undefined;
   let after = "0";
-  const connect = () => {
+  let retry: number | undefined;
+  const close = () => {
     source?.close();
+    clearTimeout(retry);
+  };
+  const connect = () => {
+    close();
     if (document.hidden) return;
     source = new EventSource(`/api${path}${path.includes("?") ? "&" : "?"}after=${after}`);
     source.onmessage = (message) => {
       after = message.lastEventId;
       take(JSON.parse(message.data));
     };
+    // A browser tries again by itself, but not after an error status, such as a proxy's.
+    source.onerror = () => {
+      if (source?.readyState === EventSource.CLOSED) retry = setTimeout(connect, 5000);
+    };
   };
   connect();
   document.addEventListener("visibilitychange", connect);
   return () => {
     document.removeEventListener("visibilitychange", connect);
-    source?.close();
+    close();
   };
 }

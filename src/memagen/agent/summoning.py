@@ -1,11 +1,13 @@
 """Chooses the tools that a turn is offered without a search, since small models seldom search."""
 
+import json
 from collections.abc import Sequence
 
 from memagen.catalog.finder import Finder
 from memagen.catalog.namespace import Catalog, Entry
 from memagen.catalog.offer import Offer, cost
 from memagen.catalog.tool import Precedence
+from memagen.core.messages import ToolSpec
 
 _FIRST = ("fs_read", "fs_write", "fs_edit", "shell_execute", "tools_find")
 _FEW_TOOLS = 16
@@ -24,6 +26,21 @@ def summon(offer: Offer, catalog: Catalog, finder: Finder, said: Sequence[str]) 
         if entry.name not in offer and cost(entry.offered) <= room:
             room -= cost(entry.offered)
             offer.add([entry.name])
+
+
+def offer_cost(catalog: Catalog, finder: Finder) -> dict[str, int]:
+    """What the tools cost in a first request: all of them whole, and those that are offered."""
+
+    def tokens(specs: Sequence[ToolSpec]) -> int:
+        functions = [
+            {key: getattr(spec, key) for key in ("name", "description", "parameters")} for spec in specs
+        ]
+        return len(json.dumps([{"type": "function", "function": each} for each in functions])) // 4
+
+    offer = Offer(catalog)
+    summon(offer, catalog, finder, [])
+    counts = {"tools": len(catalog.entries), "offered": len(offer.specs)}
+    return counts | {"full_tokens": tokens(catalog.specs), "offered_tokens": tokens(offer.specs)}
 
 
 def _few(entries: Sequence[Entry]) -> list[Entry]:

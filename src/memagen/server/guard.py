@@ -20,10 +20,15 @@ _AUTHORITY = r"(\[[0-9a-f:.]+\]|[a-z0-9._-]+)(:\d{1,5})?"
 
 
 class Guard:
-    """With `any_host`, other machines may use any name for this one, so the token alone protects it."""
+    """With `any_host`, other machines may use any name for this one, so the token alone protects it.
 
-    def __init__(self, app: ASGIApp, *, token: str = "", any_host: bool = False) -> None:
-        assert token or not any_host, "a door that is open to other machines needs a token"
+    An application that `signs_in` its visitors by itself needs no token here.
+    """
+
+    def __init__(
+        self, app: ASGIApp, *, token: str = "", any_host: bool = False, signs_in: bool = False
+    ) -> None:
+        assert token or signs_in or not any_host, "a door that is open to other machines needs a token"
         self._app = app
         self._token = token.encode()
         self._any_host = any_host

@@ -4,8 +4,9 @@ import { Sheet, Tabs } from "../parts/layout";
 import type { Page } from "../shell/pages";
 import { Catalog } from "./Catalog";
 import { Servers } from "./Servers";
+import { Sites } from "./Sites";
 
-const TABS = { catalog: "Catalog", servers: "MCP servers" };
+const TABS = { catalog: "Catalog", servers: "MCP servers", sites: "Sites" };
 
 export const page: Page = { path: "tools", title: "Tools", icon: Wrench, order: 50, View };
 
@@ -16,6 +17,7 @@ function View({ rest: [named = ""] }: { rest: string[] }) {
       <Tabs page="tools" tabs={TABS} current={tab} />
       {tab === "catalog" && <Catalog />}
       {tab === "servers" && <Servers />}
+      {tab === "sites" && <Sites />}
     </Sheet>
   );
 }

@@ -1,34 +1,19 @@
 """`memagen init`: choose a model, try it, and save the choice."""
 
-from collections.abc import MutableMapping
-from contextlib import aclosing
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from memagen.cli.opening import open_runtime, run_async
 from memagen.cli.options import model_options
-from memagen.cli.output import notice, one_line, printable, say
+from memagen.cli.output import notice, one_line, say
 from memagen.core.errors import UsageError
-from memagen.core.events import TextDelta
-from memagen.core.messages import UserMessage
+from memagen.server.choosing import OWN_KEY, Choice, choose, overrides
 
 if TYPE_CHECKING:
     from memagen.runtime import Runtime
 
 _MOST_FOUND = 12
-
-
-@dataclass(frozen=True)
-class _Choice:
-    """`key` is one that was typed, which goes into the vault under `variable`."""
-
-    model: str
-    base_url: str | None = None
-    api_key_env: str | None = None
-    variable: str = ""
-    key: str = ""
 
 
 @click.command("init")
@@ -38,36 +23,23 @@ def command(model: str | None, base_url: str | None, api_key_env: str | None) ->
 
     With --model, it asks nothing.
     """
-    from memagen.core.config.file import edit_config
-
     runtime = open_runtime(base_url=base_url, api_key_env=api_key_env)
-    choice = _Choice(model, base_url, api_key_env) if model else _ask(runtime)
+    choice = Choice(model, base_url, api_key_env) if model else _ask(runtime)
     notice(f"Trying {choice.model}…")
-    notice(f"It says: {one_line(_try(runtime, choice))}")
+    notice(f"It says: {one_line(run_async(runtime, choose(runtime, choice)))}")
     if choice.key:
-        runtime.vault.set(choice.variable, choice.key)
         notice(f"The key is in the vault, as {choice.variable}.")
-
-    def save(config: MutableMapping[str, Any]) -> None:
-        for key in ("model", "base_url", "api_key_env"):
-            if value := getattr(choice, key):
-                config[key] = value
-            else:
-                config.pop(key, None)
-
-    edit_config(runtime.home, save)
     say(f"{choice.model} is the default model now, in {runtime.home / 'config.toml'}. Run `memagen` to chat.")
-    for variable in ("MEMAGEN_MODEL", "MEMAGEN_BASE_URL"):
-        if runtime.environ.get(variable):
-            notice(f"{variable} is set, and it beats config.toml.")
+    for variable in overrides(runtime.environ):
+        notice(f"{variable} is set, and it beats config.toml.")
 
 
-def _ask(runtime: "Runtime") -> _Choice:
+def _ask(runtime: "Runtime") -> Choice:
     found = run_async(runtime, runtime.router.discover())[:_MOST_FOUND]
     others = {
         "A hosted provider, with an API key": _hosted,
         "Another OpenAI-compatible server, by its URL": _own_server,
-        "The embedded model: small, for trying things out (a 3.4 GB download)": lambda _: _Choice("embedded"),
+        "The embedded model: small, for trying things out (a 3.4 GB download)": lambda _: Choice("embedded"),
     }
     notice("Which model should Memagen use?")
     for number, label in enumerate([*(f"{each.name}, {each.reason}" for each in found), *others], 1):
@@ -76,10 +48,10 @@ def _ask(runtime: "Runtime") -> _Choice:
     if at >= len(found):
         return list(others.values())[at - len(found)](runtime)
     config = runtime.config
-    return _Choice(found[at].name, config.base_url, config.api_key_env if config.base_url else None)
+    return Choice(found[at].name, config.base_url, config.api_key_env if config.base_url else None)
 
 
-def _hosted(runtime: "Runtime") -> _Choice:
+def _hosted(runtime: "Runtime") -> Choice:
     from memagen.models.providers import PROVIDERS
 
     hosted = [name for name, row in PROVIDERS.items() if row.key_variables]
@@ -88,17 +60,16 @@ def _hosted(runtime: "Runtime") -> _Choice:
     model = _prompt("Model", default=row.suggested).strip()
     in_environment = any(map(runtime.environ.get, row.key_variables))
     key = "" if in_environment else _prompt("API key (not shown)", hide_input=True).strip()
-    return _Choice(f"{provider}/{model}", variable=row.key_variables[0], key=key)
+    return Choice(f"{provider}/{model}", variable=row.key_variables[0], key=key)
 
 
-def _own_server(_: "Runtime") -> _Choice:
+def _own_server(_: "Runtime") -> Choice:
     url = _prompt("Base URL, such as http://127.0.0.1:8001/v1").strip()
     model = _prompt("Model name").strip()
     key = _prompt(
         "API key (not shown; Enter for none)", hide_input=True, default="", show_default=False
     ).strip()
-    variable = "MEMAGEN_API_KEY"
-    return _Choice(model, url, variable if key else None, variable, key)
+    return Choice(model, url, OWN_KEY if key else None, OWN_KEY, key)
 
 
 def _prompt(text: str, **options: Any) -> Any:
@@ -110,25 +81,3 @@ def _prompt(text: str, **options: Any) -> Any:
                 "No answer came. To choose without being asked: memagen init --model M"
             ) from None
         raise
-
-
-def _try(runtime: "Runtime", choice: _Choice) -> str:
-    """Nothing is saved until this has worked, so a mistake leaves the earlier choice as it was."""
-    from memagen.models.exchange import Request
-    from memagen.runtime import Runtime
-
-    trial = Runtime(
-        environ={**runtime.environ, **({choice.variable: choice.key} if choice.key else {})}, warn=notice
-    )
-    settings = {"model": choice.model, "base_url": choice.base_url, "api_key_env": choice.api_key_env}
-    trial.config = trial.config.model_copy(update=settings)
-
-    async def greet() -> str:
-        request = Request("", [UserMessage("Say hello in five words.")], max_output_tokens=200)
-        async with aclosing((await trial.router.model()).stream(request)) as reply:
-            return "".join([event.text async for event in reply if isinstance(event, TextDelta)])
-
-    try:
-        return printable(run_async(trial, greet())) or "(nothing, but it answered)"
-    finally:
-        trial.close()

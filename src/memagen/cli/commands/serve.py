@@ -52,9 +52,9 @@ def checks(runtime: "Runtime") -> Iterator[Check]:
 
 
 def _require_password(runtime: "Runtime", host: str) -> None:
-    from memagen.server.web.password import Password
+    from memagen.safety.password import Password
 
-    password = Password(runtime)
+    password = Password(runtime.store, runtime.audit, runtime.clock)
     if password.is_set:
         return
     if not (sys.stdin.isatty() and sys.stderr.isatty()):

@@ -86,7 +86,7 @@ def _warn_and_hear_phrase(ceremony: "Ceremony") -> None:
 
 
 def _hear_password(ceremony: "Ceremony") -> None:
-    from memagen.safety.toggles.ceremony import SHORTEST_PASSWORD
+    from memagen.safety.password import SHORTEST_PASSWORD
 
     new = ceremony.sets_password
     prompt = f"New password for all toggles ({SHORTEST_PASSWORD} characters or more)" if new else "Password"

@@ -124,27 +124,16 @@ def call(
 @json_option
 def stats(workspace: Path | None, as_json: bool) -> None:
     """Show what the tools cost in a request, compressed and not."""
-    from memagen.agent.summoning import summon
-    from memagen.catalog.offer import Offer
-    from memagen.core.messages import ToolSpec
-
-    def tokens(specs: Sequence[ToolSpec]) -> int:
-        functions = [
-            {key: getattr(spec, key) for key in ("name", "description", "parameters")} for spec in specs
-        ]
-        return len(json.dumps([{"type": "function", "function": each} for each in functions])) // 4
+    from memagen.agent.summoning import offer_cost
 
     runtime = open_runtime(workspace)
-    offer = Offer(runtime.catalog)
-    summon(offer, runtime.catalog, runtime.finder, [])
-    count, whole, offered = len(runtime.catalog.entries), tokens(runtime.catalog.specs), tokens(offer.specs)
+    cost = offer_cost(runtime.catalog, runtime.finder)
+    whole, offered = cost["full_tokens"], cost["offered_tokens"]
     if as_json:
-        say_json(
-            {"tools": count, "offered": len(offer.specs), "full_tokens": whole, "offered_tokens": offered}
-        )
+        say_json(cost)
     else:
-        say(f"Without compression: {count} tools, {whole:,} tokens.")
-        say(f"With compression: {len(offer.specs)} tools, {offered:,} tokens ({whole / offered:.1f}× fewer).")
+        say(f"Without compression: {cost['tools']} tools, {whole:,} tokens.")
+        say(f"With compression: {cost['offered']} tools, {offered:,} tokens ({whole / offered:.1f}× fewer).")
 
 
 def _row(entry: "Entry") -> JsonObject:

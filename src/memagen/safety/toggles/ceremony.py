@@ -2,22 +2,18 @@
 
 import json
 import math
-import unicodedata
 from typing import Any, NoReturn
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import delete, insert, select
 
 from memagen.core.errors import RefusedError, UsageError
 from memagen.core.seams import Clock
 from memagen.safety.audit import Audit
+from memagen.safety.password import Password, PasswordError
 from memagen.safety.toggles.definitions import Toggle
 from memagen.store.database import Store
-from memagen.store.tables.toggles import toggle_password, toggles
+from memagen.store.tables.toggles import toggles
 
-SHORTEST_PASSWORD = 8
-_FREE_TRIES = 3
-_FIRST_WAIT = 30
-_LONGEST_WAIT = 3600
 _TIME_ALLOWED = 600
 
 
@@ -33,6 +29,7 @@ class Ceremony:
         self._store = store
         self._audit = audit
         self._clock = clock
+        self._password = Password(store, audit, clock)
         self._began = clock()
         self._next: str | None = "phrase"
         self._details: dict[str, Any] = {}
@@ -42,8 +39,7 @@ class Ceremony:
     @property
     def sets_password(self) -> bool:
         """There is no password yet, so the one given becomes it. The door should ask for it twice."""
-        with self._store.read() as connection:
-            return connection.execute(select(toggle_password)).first() is None
+        return not self._password.is_set
 
     def phrase(self, text: str, *, pasted: bool) -> None:
         self._step("phrase", then="password")
@@ -54,21 +50,13 @@ class Ceremony:
             self._refuse("wrong phrase", "The phrase did not match. Type it exactly as it is shown.")
 
     def password(self, text: str) -> None:
-        from argon2 import PasswordHasher
-        from argon2.exceptions import InvalidHashError, VerificationError
-
         self._step("password", then=None)
-        secret = unicodedata.normalize("NFKC", text).encode(errors="surrogatepass")
-        if self.sets_password:
-            if len(text) < SHORTEST_PASSWORD:
-                self._refuse("weak password", f"Choose a password of {SHORTEST_PASSWORD} characters or more.")
-            self._set_password(PasswordHasher().hash(secret))
         try:
-            PasswordHasher().verify(self._count_try(), secret)
-        except (VerificationError, InvalidHashError):
-            self._refuse("wrong password", "The password is wrong.")
-        with self._store.write() as connection:
-            connection.execute(update(toggle_password).values(failures=0))
+            if self.sets_password:
+                self._password.set(text, self._actor)
+            self._password.check(text)
+        except PasswordError as error:
+            self._refuse(error.outcome, str(error))
         self._next = "finish"
 
     def finish(self, cap: object = None, lasts: float | None = None) -> None:
@@ -108,29 +96,9 @@ class Ceremony:
     def _cooldown_left(self) -> int:
         with self._store.read() as connection:
             loosened = connection.scalar(select(toggles.c.loosened).where(toggles.c.key == self.toggle.key))
-        return self._wait(loosened, self.toggle.cooldown) if isinstance(loosened, float) else 0
-
-    def _set_password(self, hashed: str) -> None:
-        with self._store.write() as connection:
-            if self.sets_password:  # Else another attempt was first, and its password stands.
-                connection.execute(insert(toggle_password).values(id=1, hash=hashed, failures=0, tried=0))
-                self._audit.append("password_set", actor=self._actor)
-
-    def _count_try(self) -> str:
-        """The stored hash. A try counts as a failure until it succeeds, so parallel guesses gain nothing."""
-        with self._store.write() as connection:
-            row = connection.execute(select(toggle_password)).one()
-            excess = row.failures - _FREE_TRIES
-            wait = self._wait(row.tried, min(_FIRST_WAIT * 2**excess, _LONGEST_WAIT)) if excess >= 0 else 0
-            if not wait:
-                tried = update(toggle_password).values(failures=row.failures + 1, tried=self._clock())
-                connection.execute(tried)
-        if wait:
-            self._refuse("throttled", f"There were too many wrong passwords. Try again in {wait} s.")
-        return str(row.hash)
-
-    def _wait(self, since: float, seconds: float) -> int:
-        return max(0, math.ceil(since + seconds - self._clock()))
+        if not isinstance(loosened, float):
+            return 0
+        return max(0, math.ceil(loosened + self.toggle.cooldown - self._clock()))
 
     def _refuse(self, outcome: str, message: str) -> NoReturn:
         self._record("denied", outcome)

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Coroutine
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,12 +26,12 @@ class Activity:
         self.calls: dict[str, CallStarted] = {}
         self.asks: dict[str, Ask] = {}
         self.notices: list[str] = []
-        self.running = False
         self._task: asyncio.Task[None] | None = None
-        self._changed = asyncio.Event()
+        self.changed = asyncio.Event()
+        """Set at the next change, and then replaced."""
 
     def start(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[None]:
-        self.running, self.notices = True, []
+        self.notices = []
         self._task = asyncio.create_task(self._run(work))
         self._task.add_done_callback(lambda _: self._end(work))
         self.wake()
@@ -60,13 +59,12 @@ class Activity:
         self.wake()
 
     def wake(self) -> None:
-        self._changed.set()
-        self._changed = asyncio.Event()
+        self.changed.set()
+        self.changed = asyncio.Event()
 
     @property
-    def changed(self) -> asyncio.Event:
-        """Set at the next change."""
-        return self._changed
+    def running(self) -> bool:
+        return self._task is not None and not self._task.done()
 
     @property
     def waiting(self) -> list[JsonObject]:
@@ -95,13 +93,12 @@ class Activity:
 
     async def _run(self, work: Coroutine[Any, Any, object]) -> None:
         try:
-            with suppress(asyncio.CancelledError):
-                await work
+            await work
         except Exception as error:  # Even a fault of Memagen's own must not leave the page waiting.
             kind = "" if isinstance(error, MemagenError) else f"{type(error).__name__}: "
             self.notices.append(f"{kind}{error}")
 
     def _end(self, work: Coroutine[Any, Any, object]) -> None:
         work.close()  # It may have been stopped before it began.
-        self.running, self.text, self.reasoning, self.calls = False, "", "", {}
+        self.text, self.reasoning, self.calls = "", "", {}
         self.wake()

@@ -69,8 +69,8 @@ def reply(value: object, status: int = 200, headers: Mapping[str, str] | None = 
     return Response(as_json(value), status, headers, "application/json")
 
 
-def failure(status: int, message: str) -> Response:
-    return reply({"error": {"message": message}}, status)
+def failure(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    return reply({"error": {"message": message}}, status, headers)
 
 
 def event_stream(frames: AsyncIterator[tuple[int, object]]) -> Response:

@@ -56,8 +56,7 @@ def _signed_in(app: ASGIApp, sign_in: SignIn) -> ASGIApp:
         visitor = scope["visitor"] = await asyncio.to_thread(sign_in.visitor, request)
         if visitor is None:
             advice = 'Open the link that `memagen serve` printed, or send "Authorization: Bearer TOKEN".'
-            answer = failure(401, f"You are not signed in. {advice}")
-            answer.headers["WWW-Authenticate"] = "Bearer"
+            answer = failure(401, f"You are not signed in. {advice}", {"WWW-Authenticate": "Bearer"})
         elif request.method not in ("GET", "HEAD") and "csrf" not in visitor.checks:
             answer = failure(403, "The request has no valid CSRF token. Sign in again.")
         await answer(scope, receive, send)

@@ -3,13 +3,14 @@
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
+from memagen.safety.password import Password, PasswordError
 from memagen.server.web.api import Api, failure, reply
-from memagen.server.web.password import Password, ThrottledError
 from memagen.server.web.web import Web
 
 
 def register(api: Api, web: Web, landing: str) -> None:
-    stored = Password(web.runtime)
+    runtime = web.runtime
+    stored = Password(runtime.store, runtime.audit, runtime.clock)
 
     @api.get("/sign-in")
     async def by_link(request: Request, code: str = "") -> Response:
@@ -26,13 +27,11 @@ def register(api: Api, web: Web, landing: str) -> None:
                 401, "No password is set. Use the link in the terminal, then set one under Safety."
             )
         try:
-            is_right = stored.matches(password)
-        except ThrottledError as error:
-            refusal = failure(429, str(error))
-            refusal.headers["Retry-After"] = str(error.wait)
-            return refusal
-        if not is_right:
-            web.runtime.audit.append("sign_in", actor="anonymous", target="password", decision="denied")
-            return failure(401, "The password is wrong.")
+            stored.check(password)
+        except PasswordError as error:
+            if error.wait:  # It leaves no row, so that a stranger cannot fill the audit.
+                return failure(429, str(error), {"Retry-After": str(error.wait)})
+            runtime.audit.append("sign_in", actor="anonymous", target="password", decision="denied")
+            return failure(401, str(error))
         admission = web.sign_in.admit("password")
         return admission.set_on(reply({"csrf": admission.csrf}), request)

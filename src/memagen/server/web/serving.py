@@ -45,7 +45,7 @@ async def serve_web(
             if not has_page():
                 tell(NO_PAGE)
             sign_in.offer_link()
-            await serve(Guard(app, any_host=public), listener)
+            await serve(Guard(app, any_host=public, signs_in=True), listener)
 
 
 def _background(runtime: Runtime) -> Iterator[Coroutine[Any, Any, None]]:

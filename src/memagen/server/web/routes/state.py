@@ -3,15 +3,17 @@
 from starlette.requests import Request
 
 from memagen.automation.recipes.runs import Runs
+from memagen.core.errors import UsageError
 from memagen.core.messages import JsonObject
+from memagen.safety.password import Password
 from memagen.server.web.api import Api
-from memagen.server.web.password import Password
 from memagen.server.web.sign_in import require_browser, visitor_of
 from memagen.server.web.web import Web
 
 
 def register(api: Api, web: Web) -> None:
-    runtime, password = web.runtime, Password(web.runtime)
+    runtime = web.runtime
+    password = Password(runtime.store, runtime.audit, runtime.clock)
 
     @api.get("/state")
     def state(request: Request) -> JsonObject:
@@ -31,7 +33,8 @@ def register(api: Api, web: Web) -> None:
     @api.post("/password")
     def set_password(request: Request, text: str) -> None:
         require_browser(request, "Setting the password")
-        password.set(text, "browser")
+        if not password.set(text, "browser"):
+            raise UsageError("A password is set already, and it cannot be replaced from here.")
 
     @api.post("/sign-out")
     def sign_out(request: Request, everywhere: bool = False) -> None:

@@ -1,14 +1,11 @@
 """The catalog, and the MCP servers that add to it."""
 
-import json
 import re
 import shlex
-from collections.abc import Sequence
 
-from memagen.agent.summoning import summon
-from memagen.catalog.offer import Offer
+from memagen.agent.summoning import offer_cost
 from memagen.core.errors import UsageError
-from memagen.core.messages import JsonObject, ToolSpec
+from memagen.core.messages import JsonObject
 from memagen.server.web.api import Api
 from memagen.server.web.web import Web
 from memagen.tools.mcp.definition import Definition
@@ -40,14 +37,7 @@ def register(api: Api, web: Web) -> None:
             }
             for entry in filter(None, entries)
         ]
-        offer = Offer(catalog)
-        summon(offer, catalog, runtime.finder, [])
-        cost = {
-            "offered": len(offer.specs),
-            "full_tokens": _tokens(catalog.specs),
-            "offered_tokens": _tokens(offer.specs),
-        }
-        return {"tools": rows, "cost": cost}
+        return {"tools": rows, "cost": offer_cost(catalog, runtime.finder)}
 
     @api.get("/servers")
     def statuses() -> object:
@@ -87,11 +77,6 @@ def register(api: Api, web: Web) -> None:
     @api.delete("/servers/{name}")
     def remove(name: str) -> None:
         servers.remove(name)
-
-
-def _tokens(specs: Sequence[ToolSpec]) -> int:
-    shown = ({"name": s.name, "description": s.description, "parameters": s.parameters} for s in specs)
-    return len(json.dumps([{"type": "function", "function": each} for each in shown])) // 4
 
 
 def _words(line: str) -> tuple[str, ...]:
