@@ -221,7 +221,7 @@ async def test_a_server_that_does_not_stream_is_understood(speaking, server):
         ([{"choices": [{"finish_reason": "content_filter"}]}], "safety filter"),
         ([{"choices": "nonsense"}], "not of the kind"),
         (['{"choices": [{"del'], "damaged"),
-        ([], "broke off"),
+        ([{"object": "error", "message": "engine died", "code": 500}], "engine died"),
     ],
 )
 async def test_a_reply_that_fails_midway_is_never_taken_for_whole(speaking, server, ending, message):
@@ -229,6 +229,20 @@ async def test_a_reply_that_fails_midway_is_never_taken_for_whole(speaking, serv
     with pytest.raises(ModelError, match=message):
         await ask(await speaking())
     assert len(server.received) == 1
+
+
+async def test_a_reply_that_never_says_its_end_is_whole_only_if_its_body_is(speaking, server):
+    unended = sse({"choices": [{"delta": {"content": "Hi"}}], "usage": {"prompt_tokens": "many"}})
+    server.says(unended, Answer(lambda handler: handler.wfile.write(unended.body.encode())))
+    model = await speaking()
+    assert text_of(await ask(model)) == "Hi"
+    with pytest.raises(ModelError, match="broke off"):
+        await ask(model)
+
+
+async def test_a_stream_is_read_whatever_its_content_type(speaking, server):
+    server.says(Answer(chat("Hi").body, headers={"Content-Type": "text/html"}))
+    assert text_of(await ask(await speaking())) == "Hi"
 
 
 @pytest.mark.parametrize(

@@ -236,3 +236,38 @@ async def test_options_go_under_the_protocols_own_names(speaking, server, kind, 
     server.says(HI[kind])
     await ask(await speaking(kind), must_call=True, options={"top_p": 0.5, "stop": "END"})
     assert [field for field in expected if field not in server.received[0].raw] == []
+
+
+WHOLE = {
+    "anthropic": {
+        "type": "message",
+        "content": [
+            {"type": "text", "text": "Hi"},
+            {"type": "tool_use", "name": "fs_read", "input": {"path": "a"}},
+        ],
+        "usage": {"input_tokens": 10, "cache_read_input_tokens": None},
+    },
+    "openai_responses": {
+        "output": [
+            {"type": "message", "content": [{"type": "output_text", "text": "Hi"}]},
+            {"type": "function_call", "call_id": "c", "name": "fs_read", "arguments": '{"path": "a"}'},
+        ],
+        "usage": {"input_tokens": 10},
+    },
+    "ollama": {
+        "message": {
+            "content": "Hi",
+            "tool_calls": [{"function": {"name": "fs_read", "arguments": {"path": "a"}}}],
+        },
+        "done": True,
+        "prompt_eval_count": 10,
+        "eval_count": None,
+    },
+}
+
+
+@pytest.mark.parametrize("kind", WHOLE)
+async def test_one_document_in_place_of_a_stream_is_understood(speaking, server, kind):
+    server.says(Answer(json.dumps(WHOLE[kind], indent=2)))
+    events = await ask(await speaking(kind))
+    assert (text_of(events), calls_of(events), only(Usage, events)) == ("Hi", READ, [Usage(10)])

@@ -17,7 +17,7 @@ from memagen.models.exchange import ModelError
 from memagen.models.failures import UnavailableError, UnreachableError, failure, failure_in_stream
 
 END = "[DONE]"
-"""The one key of the frame that stands for OpenAI's closing `data: [DONE]`."""
+"""The one key of the frame that stands for OpenAI's `data: [DONE]`, or for a body known to be whole."""
 
 _CONNECT_SECONDS = 10
 _HOSTED_SILENCE_SECONDS = 600
@@ -72,11 +72,17 @@ class Http:
                 if not response.is_success:
                     await response.aread()
                     raise failure(endpoint, response.status_code, response.text, self._retry_after(response))
-                if "html" in response.headers.get("content-type", ""):
-                    raise _not_a_model(endpoint)
+                frame = None
                 async with aclosing(_frames(endpoint, response.aiter_bytes())) as frames:
                     async for frame in frames:
                         yield frame
+                if frame is None and "html" in response.headers.get("content-type", ""):
+                    raise _not_a_model(endpoint)
+                # Without either header, the end of a body looks just like a lost connection.
+                if frame and (
+                    "content-length" in response.headers or "transfer-encoding" in response.headers
+                ):
+                    yield {END: True}
 
     def _client(self, endpoint: Endpoint) -> httpx2.AsyncClient:
         secure = endpoint.base_url.lower().startswith("https:")
@@ -135,8 +141,8 @@ async def _frames(endpoint: Endpoint, chunks: AsyncIterator[bytes]) -> AsyncGene
                 unfinished.append(data)
                 continue
             unfinished.clear()
-            if frame.get("error"):
-                raise failure_in_stream(endpoint, frame["error"])
+            if frame.get("error") or frame.get("object") == "error":
+                raise failure_in_stream(endpoint, frame.get("error") or frame)
             yield frame
 
 

@@ -13,8 +13,10 @@ from memagen.store.tables.models import model_quirks
 
 _REMEMBERED_SECONDS = 30 * 86_400
 _NO = (
-    r"(not |n't |un)(be |currently |yet )?(support|allow|permit|recogni[sz]|enabled|available|implement)"
-    "|unknown (field|param|name|key|arg)|unexpected (field|keyword)|extra_forbidden|extra inputs"
+    r"(not |n't |un)(be |currently |yet )?"
+    "(support|allow|accept|permit|recogni[sz]|enabled|available|implement)"
+    "|unknown (field|param|name|key|arg)|unexpected (field|keyword|param|arg)|extra_forbidden|extra inputs"
+    "|no support|(cannot|can't) (use|call|handle)"
 )
 _TOOLS = r"\b(tools|tool[ _-](use|call\w*|choice)|function[ _-]call\w*|functions)\b"
 _BAD_IMAGE = r"\b(format|size|exceeds?|too (large|many)|dimensions?|decode|process|valid image|media.type)\b"

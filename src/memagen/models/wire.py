@@ -139,5 +139,10 @@ def arguments_text(arguments: Any) -> str:
     return arguments if isinstance(arguments, str) else "" if arguments is None else to_json(arguments)
 
 
+def count(tokens: Any) -> int:
+    """A reply is worth more than its count, so one that is missing or no number is zero."""
+    return int(tokens) if isinstance(tokens, int | float) and 0 < tokens < 2**53 else 0
+
+
 def data_url(image: Image) -> str:
     return f"data:{image.media_type};base64,{image.base64}"

@@ -1,6 +1,6 @@
 """Anthropic's Messages protocol."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from typing import Any
 
@@ -17,6 +17,7 @@ from memagen.models.wire import (
     Prompt,
     Turn,
     WireEvent,
+    count,
     encode_body,
     present,
     to_json,
@@ -47,12 +48,17 @@ class Anthropic:
             async for frame in frames:
                 delta = frame.get("delta") or frame.get("content_block") or {}
                 match frame.get("type"):
+                    case "message":  # A server that does not stream sends it whole.
+                        blocks = dict(enumerate(frame["content"]))
+                        counts, reason = frame.get("usage") or {}, frame.get("stop_reason") or "end_turn"
+                        for event in (event for block in blocks.values() for event in _said(block)):
+                            yield event
                     case "message_start":
-                        counts = present(frame["message"].get("usage") or {})
+                        counts = present((frame.get("message") or {}).get("usage") or {})
                     case "content_block_start":
-                        blocks[frame["index"]] = dict(delta)
+                        blocks[frame.get("index", len(blocks))] = dict(delta)
                     case "content_block_delta":
-                        block = blocks.setdefault(frame["index"], {"type": "text"})
+                        block = blocks.setdefault(frame.get("index", len(blocks) - 1), {"type": "text"})
                         for field in delta.keys() & {"text", "thinking", "signature", "partial_json"}:
                             block[field] = (block.get(field) or "") + delta[field]
                     case "message_delta":
@@ -60,10 +66,8 @@ class Anthropic:
                         counts |= present(frame.get("usage") or {})
                     case "message_stop":
                         reason = reason or "end_turn"
-                if delta.get("text"):
-                    yield TextDelta(delta["text"])
-                if delta.get("thinking"):
-                    yield ReasoningDelta(delta["thinking"])
+                for event in _said(delta):
+                    yield event
         if reason == "refusal":
             raise blocked(self._endpoint, reason)
         if reason:
@@ -98,6 +102,13 @@ class Anthropic:
         return encode_body(fields, "messages", prompt.turns[:-1], _messages, after=last)
 
 
+def _said(piece: JsonObject) -> Iterator[WireEvent]:
+    if piece.get("text"):
+        yield TextDelta(piece["text"])
+    if piece.get("thinking"):
+        yield ReasoningDelta(piece["thinking"])
+
+
 def _tool(tool: ToolSpec) -> JsonObject:
     return present({"name": tool.name, "description": tool.description, "input_schema": object_schema(tool)})
 
@@ -122,7 +133,7 @@ def _messages(turn: Turn) -> list[JsonObject]:
 
 def _finish(blocks: list[JsonObject], counts: JsonObject, reason: str) -> Finish:
     calls = [
-        NativeCall(block["id"], block["name"], block.get("partial_json") or _given_whole(block))
+        NativeCall(block.get("id") or "", block["name"], block.get("partial_json") or _given_whole(block))
         for block in blocks
         if block["type"] == "tool_use"
     ]
@@ -132,8 +143,10 @@ def _finish(blocks: list[JsonObject], counts: JsonObject, reason: str) -> Finish
         for place, block in enumerate(blocks)
         if block["type"] in _THOUGHTS and (block.get("signature") or block.get("data"))
     ]
-    read, written = counts.get("cache_read_input_tokens", 0), counts.get("cache_creation_input_tokens", 0)
-    usage = Usage(counts.get("input_tokens", 0) + read + written, counts.get("output_tokens", 0), read)
+    read, written = (count(counts.get(f"cache_{kind}_input_tokens")) for kind in ("read", "creation"))
+    usage = Usage(
+        count(counts.get("input_tokens")) + read + written, count(counts.get("output_tokens")), read
+    )
     cut_off = reason in {"max_tokens", "model_context_window_exceeded"}
     return Finish(usage, calls, cut_off, present({"thoughts": thoughts}), written)
 

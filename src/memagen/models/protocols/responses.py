@@ -41,6 +41,11 @@ class Responses(ChatCompletions):
                         items.append(frame["item"])
                     case "completed" | "incomplete":
                         response = frame["response"]
+                    case "" if "output" in frame:  # A server that does not stream sends it whole.
+                        response = frame
+                        for part in (part for item in frame["output"] for part in item.get("content") or ()):
+                            if part.get("type") in ("output_text", "refusal"):
+                                yield TextDelta(part.get("text") or part.get("refusal") or "")
                     case "failed" | "error":
                         raise failure_in_stream(endpoint, frame.get("response", {}).get("error") or frame)
         if response is not None:
