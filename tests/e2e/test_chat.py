@@ -104,6 +104,26 @@ def test_typing_steers_the_running_turn(chat, model):
     assert model.last_message == "Be brief"
 
 
+def test_a_file_attached_during_a_turn_is_not_lost(chat, model, workspace):
+    (workspace / "plan.txt").write_text("Sail at dawn.")
+    typed = threading.Event()
+    model.says(lambda _: typed.wait(60) and "First.", "Second.")
+    chat.send("Begin\r")
+    until(lambda: model.requests)
+    enter(chat, "See @plan.txt", then="when the turn ends")
+    typed.set()
+    chat.expect_exact("Second.")
+    assert "Sail at dawn." in model.last_message
+
+
+def test_a_model_chosen_before_the_first_message_brings_its_window(terminal, model, home):
+    (home / "config.toml").write_text("[models.tiny]\ncontext_window = 4096\n")
+    child = terminal()
+    child.expect("/help lists")
+    enter(child, "/model tiny", then="The model is tiny.")
+    enter(child, "/cost", then="window's 4,096")
+
+
 def test_the_chat_outlives_an_interrupt_and_a_failure(chat, model):
     model.says(call("shell_execute", command="touch x"), Failure(401, "bad key"), "Still here.")
     enter(chat, "Go", then="Allow?")

@@ -76,7 +76,11 @@ def start_a_long_command(memagen, model, workspace):
     model.says(
         call("shell_execute", command="echo ran >> runs; (while :; do echo >> beat; sleep 0.05; done) & wait")
     )
+    # As a script's background job is started.
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN), signal.signal(signal.SIGHUP, signal.SIG_DFL)
     process = memagen.start("run", "Wait.", "--allow", "shell_execute")
+    signal.signal(signal.SIGINT, before[0])
+    signal.signal(signal.SIGHUP, before[1])
     until((workspace / "beat").exists)
     return process
 
@@ -86,6 +90,7 @@ def start_a_long_command(memagen, model, workspace):
     [
         (signal.SIGINT, 130, "interrupted"),
         (signal.SIGTERM, 130, "interrupted"),
+        (signal.SIGHUP, 130, "interrupted"),
         (signal.SIGKILL, -9, "Outcome unknown"),
     ],
 )
@@ -144,6 +149,38 @@ def test_a_failed_model_call_loses_nothing(memagen, model):
     assert "key" in memagen("run", "Remember the milk.", status=1).stderr
     memagen("run", "Again.", "--continue")
     assert "Remember the milk." in json.dumps(model.requests[-1])
+
+
+def test_a_failed_run_still_reports_its_session_and_calls(memagen, model):
+    model.says(call("fs_read", path="."), Failure(401, "bad key"))
+    result = memagen.json("run", "Look.", status=1)
+    assert (result["ending"], statuses(result)) == ("failed", [("fs_read", "ok")])
+    assert "bad key" in result["reason"]
+
+
+def test_a_subagents_refused_call_sets_the_exit_status(memagen, model):
+    model.says(call("tools_find", query="delegate"), call("delegate", task="Write."))
+    model.says(call("fs_write", path="a", content="a"), "I may not.", "It may not.")
+    assert memagen.json("run", "Go.", status=3)["answer"] == "It may not."
+
+
+def test_bytes_that_are_not_utf8_in_a_prompt_or_a_reply_are_kept(memagen, model):
+    model.says("Half \ud83d a pair.", "Yes.")
+    assert memagen.json("run", "caf\udce9")["answer"] == "Half \ud83d a pair."
+    assert memagen("run", "Still there?", "--continue").stdout == "Yes.\n"
+
+
+def test_a_damaged_event_is_named(memagen, model, store):
+    model.says("Hello.")
+    memagen("run", "Hi")
+    with store.write() as connection:
+        connection.exec_driver_sql("UPDATE events SET data = '{' WHERE type = 'ModelSaid'")
+    assert "damaged" in memagen("run", "Again", "--continue", status=1).stderr
+
+
+def test_doctor_passes_a_server_that_lists_no_models(memagen, model):
+    checks = memagen.json("doctor", env={"MEMAGEN_BASE_URL": f"{model.url}/bare"})
+    assert "lists no models" in checks[-1]["detail"]
 
 
 def test_a_damaged_database_is_reported_and_left_alone(memagen, model, home):

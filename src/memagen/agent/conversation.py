@@ -14,7 +14,7 @@ from memagen.agent.prompt import LISTING_CHARS
 from memagen.agent.session import Session
 from memagen.agent.summoning import summon
 from memagen.core.errors import UsageError
-from memagen.core.events import CallFinished, Ending, Event, ModelSaid, Noted, TurnEnded, UserSaid
+from memagen.core.events import CallFinished, Ending, Event, ModelSaid, Noted, Notice, TurnEnded, UserSaid
 from memagen.core.messages import Image, Usage, UserMessage, new_id
 from memagen.models.exchange import Model
 from memagen.safety.calls import Caller
@@ -87,7 +87,12 @@ class Conversation:
         finally:
             session.close_calls(_NOT_RUN if ended.ending == "interrupted" else _UNKNOWN)
             session.record(ended)
-        return replace(self._result, ending=ended.ending, reason=ended.reason)
+        return self._result
+
+    @property
+    def result(self) -> RunResult:
+        """What the latest turn came to, also when it failed."""
+        return self._result
 
     def steer(self, text: str) -> None:
         """Adds a message to the running turn, at its next step."""
@@ -131,6 +136,8 @@ class Conversation:
         if attached:
             session.record(Noted("attachment", attached))
         session.record(said)
+        if said.images and not (await session.model.profile()).sees_images:
+            session.emit(Notice(f"{session.model.name} cannot see images, so it is only told of them."))
 
     async def _recall(self, text: str) -> None:
         caller, memory = self.session.context.caller, self._parts.memory
@@ -155,6 +162,8 @@ class Conversation:
             case ModelSaid():
                 self._result = replace(result, answer=event.text, usage=result.usage + event.usage)
                 self._calls = dict.fromkeys(call.id for call in event.calls)
+            case TurnEnded():
+                self._result = replace(result, ending=event.ending, reason=event.reason)
             case CallFinished() if event.call_id in self._calls and not event.parent:
                 # Reads finish in any order, and are reported in the order of their calls.
                 self._calls[event.call_id] = event

@@ -10,6 +10,7 @@ from memagen.catalog.context import Context
 from memagen.catalog.function import tool
 from memagen.catalog.tool import Supplier, ToolError, ToolResult, built_in
 from memagen.core.events import CallFinished, CallStarted, Event, Notice
+from memagen.models.exchange import ModelError
 from memagen.safety.calls import Caller
 from memagen.store.sessions import new_session_id
 
@@ -49,7 +50,10 @@ def supplier(parts: Parts) -> Supplier:
         async with aclosing(await Conversation.open(parts, caller, model, forward)) as child:
             child.session.context = replace(child.session.context, turn=context.turn)
             steps = parent.steps if parent else Steps(parts.config.max_steps)
-            result = await child.send(task, steps=steps)
+            try:
+                result = await child.send(task, steps=steps)
+            except ModelError:  # What it spent, read and stored until then still counts.
+                result = child.result
         if parent:
             parent.spend(result.usage)
         text = "\n".join(filter(None, [result.answer, result.reason])) or "The subagent gave no answer."

@@ -46,6 +46,10 @@ class History:
     def replies(self) -> int:
         return sum(isinstance(message, AssistantMessage) for message in self.messages)
 
+    @property
+    def lasting_tokens(self) -> int:
+        return sum(self._items[index].tokens for index in self._lasting())
+
     def scale_to(self, room: int) -> None:
         """Says how many tokens the messages may take, so that no single part takes most of them."""
         self._room = room
@@ -63,6 +67,8 @@ class History:
             case Noted() if event.topic != WORKSPACE:
                 self._say(UserMessage(event.text), event)
             case ModelSaid() if event.text or event.calls:
+                if not self._items:  # Many providers refuse a conversation that the model begins.
+                    self._append(_item(UserMessage("[This message was erased.]"), None))
                 self._say(AssistantMessage(event.text, event.calls, event.opaque), event)
                 self._waiting = {call.id: call for call in event.calls}
             case Compacted():
@@ -131,17 +137,21 @@ class History:
         return stub if stub.tokens < item.tokens else item
 
     def _compact(self, event: Compacted) -> None:
-        """The person's own words stay as they are: the latest always, then the first, then all that fit."""
         start = self._start_of(event.kept)
-        said = [index for index, item in enumerate(self._items) if isinstance(item.event, UserSaid)]
-        kept, room = set(said[-1:]), self._room // 3
-        for index in said[:1] + said[-2:0:-1]:
-            if index < start and index not in kept and self._items[index].tokens <= room:
-                kept.add(index)
-                room -= self._items[index].tokens
         summary = UserMessage(f"[A summary of the work so far. Go on from here.]\n{event.summary}")
-        earlier = [self._items[index] for index in sorted(kept) if index < start]
+        earlier = [self._items[index] for index in self._lasting() if index < start]
         self._rebuild([*earlier, _item(summary, event), *self._items[start:]])
+
+    def _lasting(self) -> list[int]:
+        """The person's words that no summary replaces: the latest, then the first, then all that fit."""
+        said = [index for index, item in enumerate(self._items) if isinstance(item.event, UserSaid)]
+        kept = said[-1:]
+        room = self._room // 2 - sum(self._items[index].tokens for index in kept)
+        for index in said[:-1][:1] + said[-2:0:-1]:
+            if self._items[index].tokens <= room:
+                kept.append(index)
+                room -= self._items[index].tokens
+        return sorted(kept)
 
     def _start_of(self, kept: int) -> int:
         """Where the latest `kept` replies begin. With none, that is after the last reply's results."""

@@ -106,6 +106,10 @@ class Session:
             self.record(UserSaid(self.steering.popleft()))
 
     async def request(self) -> Request:
+        # A refusal may have shown that the model needs its tools described, which takes room.
+        if (profile := await self.model.profile()) != self._profile:
+            self._profile = profile
+            self.window.set(profile, self._system)
         await self.window.fit()
         if self.offer.names != self.offer.sent:
             self.record(ToolsOffered(self.offer.names))

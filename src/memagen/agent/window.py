@@ -13,6 +13,8 @@ from memagen.models.exchange import Profile
 
 _MOST_REPLY_TOKENS = 8_192
 _RECENT_REPLIES = 2
+_LEAST_SUMMARY_TOKENS = 30
+_MOST_SUMMARY_TOKENS = 2_000
 
 
 class Window:
@@ -86,7 +88,8 @@ class Window:
         history = self._history
         kept = max(1, history.replies_within(recent_tokens)) if recent_tokens else 0
         if history.replies > kept:
-            summary = await self._summarise(history.before(kept), min(self.room // 5, 2_000))
+            tokens = min(self.room // 5, (self.room - history.lasting_tokens) // 3, _MOST_SUMMARY_TOKENS)
+            summary = await self._summarise(history.before(kept), max(tokens, _LEAST_SUMMARY_TOKENS))
             self._offer.drop_unused()
             self._record(Compacted(summary, kept))
 

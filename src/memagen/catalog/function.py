@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, get_type_hints, overload
 
 from pydantic import TypeAdapter, ValidationError
@@ -55,27 +55,40 @@ def tool(
     """
     if function is None:
         return lambda decorated: tool(decorated, **options)
-    name = options.pop("name", None) or function.__name__
+    inner = function.func if isinstance(function, partial) else function
+    name = options.pop("name", None) or getattr(inner, "__name__", type(inner).__name__)
     if not re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name):
         raise UsageError(f'"{name}" cannot name a tool. Pass name=, with up to 64 letters, digits, _ or -.')
-    description, notes = _read_docstring(function)
-    hints = get_type_hints(function, include_extras=True)
+    description, notes = _read_docstring(inner)
+    hints = _hints(inner, name)
     variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
-    parameters = [
-        each for each in inspect.signature(function).parameters.values() if each.kind not in variadic
-    ]
+    fixed = function.keywords if isinstance(function, partial) else {}
+    declared = inspect.signature(function).parameters.values()
+    parameters = [each for each in declared if each.kind not in variadic and each.name not in fixed]
+    by_position = [each for each in parameters if each.kind is each.POSITIONAL_ONLY]
     contexts = [each.name for each in parameters if hints.get(each.name) is Context]
     shown = [each for each in parameters if each.name not in contexts]
 
     async def run(arguments: JsonObject, context: Context) -> ToolResult:
         values = {key: _typed(key, value, hints.get(key, Any)) for key, value in arguments.items()}
         values |= dict.fromkeys(contexts, context)
+        leading = [values.pop(each.name, each.default) for each in by_position]
         if inspect.iscoroutinefunction(function):
-            return _as_result(await function(**values))
-        return _as_result(await asyncio.to_thread(function, **values))
+            return _as_result(await function(*leading, **values))
+        result = await asyncio.to_thread(function, *leading, **values)
+        # A plain decorator around an async function hides what it is.
+        return _as_result(await result if inspect.isawaitable(result) else result)
 
     fields: dict[str, Any] = {"repeatable": options.get("effect") == "read", **options}
     return Tool(name, description, _schema(shown, hints, notes), run, function=function, **fields)
+
+
+def _hints(function: Callable[..., Any], name: str) -> dict[str, Any]:
+    annotated = function if hasattr(function, "__annotations__") else type(function).__call__
+    try:
+        return get_type_hints(annotated, include_extras=True)
+    except NameError as error:
+        raise UsageError(f"An annotation of {name} cannot be read: {error}. Import it at the top.") from error
 
 
 def _read_docstring(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:

@@ -33,5 +33,9 @@ def run_async(runtime: "Runtime", work: Coroutine[Any, Any, Result]) -> Result:
             return await work
 
     # Being told to end is handled like Ctrl-C: the running tool is stopped, and the history stays valid.
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    # A script's background job starts with SIGINT ignored, and nohup ignores SIGHUP on purpose.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) is not signal.SIG_IGN:
+            signal.signal(ending, lambda *_: signal.raise_signal(signal.SIGINT))
     return asyncio.run(then_close())

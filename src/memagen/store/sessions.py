@@ -15,7 +15,7 @@ from sqlalchemy import Row, Select, delete, func, insert, select, update
 from memagen.core.errors import UsageError
 from memagen.core.events import CallFinished, Logged, Redacted
 from memagen.core.seams import Clock
-from memagen.store.database import Store
+from memagen.store.database import Store, StoreError
 from memagen.store.prepared import Prepared
 from memagen.store.tables.sessions import events, sessions
 
@@ -56,9 +56,11 @@ class EventLog:
         self._clock = clock
 
     def begin(self, session: str, kind: SessionKind, workspace: Path, title: str) -> None:
-        row = {"id": session, "kind": kind, "title": title, "workspace": str(workspace)}
+        """A session whose messages were all erased, or that was killed before its first, begins again."""
+        row = {"id": session, "kind": kind, "title": _storable(title), "workspace": _storable(workspace)}
         with self._store.write() as connection:
-            connection.execute(insert(sessions), row | {"created": self._clock()})
+            if not connection.scalar(select(sessions.c.id).where(sessions.c.id == session)):
+                connection.execute(insert(sessions), row | {"created": self._clock()})
 
     def append(self, session: str, event: Logged) -> None:
         row = {
@@ -109,12 +111,12 @@ class EventLog:
         """Most recently updated first."""
         conditions = [sessions.c.kind == kind] if kind else []
         if workspace:
-            conditions.append(sessions.c.workspace == str(workspace))
+            conditions.append(sessions.c.workspace == _storable(workspace))
         return self._sessions(*conditions)
 
     def find(self, start: str) -> SessionInfo:
         """The one session whose id begins like this."""
-        found = self._sessions(sessions.c.id.startswith(start, autoescape=True)) if start else []
+        found = self._sessions(sessions.c.id.startswith(_storable(start), autoescape=True)) if start else []
         if len(found) != 1:
             problem = "Several sessions begin with" if found else "There is no session"
             raise UsageError(f'{problem} "{start}". `memagen sessions list` shows their ids.')
@@ -150,7 +152,18 @@ class EventLog:
 
 
 def _entry(row: Row[Any]) -> Entry:
-    return Entry(row.id, row.session, row.time, _reader(row.type).validate_python(json.loads(row.data)))
+    try:
+        return Entry(row.id, row.session, row.time, _reader(row.type).validate_python(json.loads(row.data)))
+    except (KeyError, ValueError) as error:
+        raise StoreError(
+            f"Event {row.id} of session {row.session} is damaged, or a newer Memagen wrote it. "
+            "Restore a copy of the database, upgrade, or begin a new session."
+        ) from error
+
+
+def _storable(text: str | Path) -> str:
+    """Bytes that are not UTF-8 reach Python as lone surrogates, which no database takes."""
+    return str(text).encode(errors="backslashreplace").decode()
 
 
 @cache

@@ -26,7 +26,7 @@ class Attachments:
 def read_attachments(message: str, workspace: Path) -> Attachments:
     found = Attachments()
     for quoted, bare in _MENTION.findall(message):
-        names = [quoted] if quoted else [bare, bare.rstrip(".,;:!?)")]
+        names = _names(quoted, bare)
         name = next((name for name in names if _is_file(workspace, name)), None)
         if name is None:
             # A handle or a decorator is no mistake, but a name with a folder or an ending may be.
@@ -44,6 +44,14 @@ def read_attachments(message: str, workspace: Path) -> Attachments:
         else:
             found.texts[name] = read_text(path)
     return found
+
+
+def attaches(message: str, workspace: Path) -> bool:
+    return any(_is_file(workspace, name) for found in _MENTION.findall(message) for name in _names(*found))
+
+
+def _names(quoted: str, bare: str) -> list[str]:
+    return [quoted] if quoted else [bare, bare.rstrip(".,;:!?)")]
 
 
 def _is_file(workspace: Path, name: str) -> bool:

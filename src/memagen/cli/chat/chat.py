@@ -13,7 +13,7 @@ from memagen import __version__
 from memagen.agent.conversation import Conversation
 from memagen.automation.recipes.runs import Runs
 from memagen.cli.approver import TerminalApprover
-from memagen.cli.chat.attachments import ChatCompleter, read_attachments
+from memagen.cli.chat.attachments import ChatCompleter, attaches, read_attachments
 from memagen.cli.chat.screen import Interrupted, Screen
 from memagen.cli.chat.slash import COMMANDS
 from memagen.cli.commands.recipes import headlines
@@ -92,8 +92,10 @@ class Chat:
 
     def _take(self, line: str) -> None:
         if self._in_turn and not _COMMAND.fullmatch(line):
-            self.conversation.steer(line)
-            return
+            if not attaches(line, self.runtime.workspace):
+                self.conversation.steer(line)
+                return
+            self._screen.say("This message attaches a file, so it is sent when the turn ends.", "dim")
         self._waiting.append(line)
         if self._working is None or self._working.done():
             self._working = asyncio.create_task(self._work())

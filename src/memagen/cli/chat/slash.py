@@ -25,9 +25,8 @@ async def _model(chat: "Chat", name: str) -> str:
     """Show the model, or go on with another: /model ollama/qwen3:8b"""
     session = chat.conversation.session
     if name:
-        model = await chat.runtime.router.model(name)
-        await model.profile()
-        session.model = model
+        session.model = await chat.runtime.router.model(name)
+        await session.prepare()
     return f"The model is {session.model.name}."
 
 
@@ -41,9 +40,10 @@ async def _cost(chat: "Chat", _: str) -> str:
     """Show this session's tokens and cost."""
     session = chat.conversation.session
     usage, window = session.usage, session.window
+    cost = chat.runtime.router.spend.session(session.id)  # With subagents and summaries.
     return (
         f"{usage.input_tokens:,} tokens in ({usage.cached_tokens:,} cached), {usage.output_tokens:,} out, "
-        f"${usage.cost:.4f}. About {window.used:,} of the window's {window.size:,} are in use."
+        f"${cost:.4f}. About {window.used:,} of the window's {window.size:,} are in use."
     )
 
 

@@ -95,11 +95,19 @@ def _safety(runtime: "Runtime") -> Iterator[Check]:
 
 
 async def _model(runtime: "Runtime") -> Check:
+    from memagen.models.failures import EndpointError
+
     router = runtime.router
     model = await router.model()
     for endpoint in await router.endpoints():
         if endpoint.base_url:
-            served = await router.list_models(endpoint.provider)
+            try:
+                served = await router.list_models(endpoint.provider)
+            except EndpointError as error:
+                if error.status not in {404, 405, 501} or endpoint.kind == "ollama":
+                    raise
+                unknown = f"{endpoint.place} answers but lists no models, so only a run can check the name."
+                return Check("model", True, f"{model.name}. {unknown}")
             if endpoint.kind == "ollama" and not {endpoint.name, f"{endpoint.name}:latest"} & set(served):
                 advice = did_you_mean(endpoint.name, served) or f" Run: ollama pull {endpoint.model}"
                 return Check("model", False, f"{endpoint.place} does not have {endpoint.model}.{advice}")

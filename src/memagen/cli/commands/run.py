@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from contextlib import aclosing
+from contextlib import ExitStack, aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ from memagen.cli.output import json_option, notice, say, say_json
 from memagen.cli.resuming import open_session
 from memagen.core.decoding import decode
 from memagen.core.errors import UsageError
-from memagen.core.events import CallFinished, Event, ModelSaid, Notice, TextDelta
+from memagen.core.events import CallFinished, Event, ModelSaid, Notice, TextDelta, TurnEnded
 from memagen.core.images import read_image
 
 if TYPE_CHECKING:
@@ -27,9 +27,17 @@ if TYPE_CHECKING:
 @click.argument("prompt", nargs=-1)
 @conversation_options
 @click.option("--image", "images", multiple=True, type=click.Path(path_type=Path), help="Attach an image.")
+@click.option(
+    "--record", type=click.Path(path_type=Path, dir_okay=False), help="Write a timeline to this file."
+)
 @json_option
 def command(
-    prompt: Sequence[str], rules: Sequence[str], images: Sequence[Path], as_json: bool, **options: Any
+    prompt: Sequence[str],
+    rules: Sequence[str],
+    images: Sequence[Path],
+    record: Path | None,
+    as_json: bool,
+    **options: Any,
 ) -> int:
     """Do one task and print the answer.
 
@@ -39,20 +47,33 @@ def command(
     attached = [read_image(path) for path in images]
     runtime, session = open_session(**options)
     caller = runtime.caller(session, rules, terminal_approver())
+    printer = _Printer(quiet=as_json)
 
     async def work() -> "RunResult":
-        async with aclosing(await runtime.conversation(caller, _Printer(quiet=as_json).show)) as conversation:
-            return await conversation.send(text, attached)
+        async with aclosing(await runtime.conversation(caller, printer.show)) as conversation:
+            try:
+                return await conversation.send(text, attached)
+            finally:
+                # After a failure too, a script needs to know what ran and which session to continue.
+                if as_json and printer.turn_ended:
+                    _say_result(conversation.result)
 
-    result = run_async(runtime, work())
-    if as_json:
-        calls = [{"tool": c.tool, "arguments": c.arguments, "status": c.status} for c in result.calls]
-        say_json(vars(result) | {"calls": calls})
+    with ExitStack() as stack:
+        if record:
+            from memagen.timeline.recording import recording
+
+            stack.enter_context(recording(runtime, caller.session, record, text))
+        result = run_async(runtime, work())
     if result.reason or not result.answer:
         notice(result.reason or "The model gave no answer.")
-    if any(call.status == "denied" for call in result.calls):
+    if printer.denied:
         return 3
     return 0 if result.ending == "answered" else 1
+
+
+def _say_result(result: "RunResult") -> None:
+    calls = [{"tool": c.tool, "arguments": c.arguments, "status": c.status} for c in result.calls]
+    say_json(vars(result) | {"calls": calls})
 
 
 def _standard_input() -> str:
@@ -71,6 +92,9 @@ class _Printer:
         self._quiet = quiet
         self._in_text = False
         self._space = ""
+        self.turn_ended = False
+        self.denied = False
+        """Some call was refused, be it a subagent's."""
 
     def show(self, event: Event) -> None:
         match event:
@@ -85,6 +109,9 @@ class _Printer:
                 self._in_text, self._space = False, ""
                 say("")
             case CallFinished():
+                self.denied |= event.status == "denied"
                 notice(call_line(event))
+            case TurnEnded():
+                self.turn_ended = True
             case Notice():
                 notice(event.text)
