@@ -17,6 +17,7 @@ def find(life, text, kind):
         ("The locker opens with the word zebrafish.", "turn"),
     ],
 )
+@pytest.mark.sqlite
 def test_nothing_of_it_stays_in_the_file_or_its_log(life, said, kind):
     life.say(said, answer="Zebrafish, got it.")
     assert "zebrafish" in life.say(

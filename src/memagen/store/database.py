@@ -54,7 +54,10 @@ class Store:
 
     @property
     def name(self) -> str:
-        return str(self.path or self.engine.url.render_as_string(hide_password=True))
+        return str(
+            self.path
+            or self.engine.url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+        )
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
