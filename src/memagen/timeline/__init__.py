@@ -1,0 +1,1 @@
+"""A session as a stream of NDJSON lines, and what reads such a stream."""
