@@ -93,3 +93,17 @@ async def test_a_task_that_fills_most_of_the_window_is_finished(model, workspace
     assert (await Agent(context_window=4_096).run(task)).answer == "Finished."
     assert task in json.dumps(model.requests[-1])
     assert all(len(json.dumps(request)) / 4 <= 4_096 for request in model.requests)
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("They want a sum.\n</think>\n\nFive.", "Five."),
+        ("Five.</think>", "Five."),
+        ("<think>Hm.</think>Five.</think> Surely.", "Five. Surely."),
+        ("Qwen ends with </think> and answers.", "Qwen ends with </think> and answers."),
+    ],
+)
+async def test_reasoning_that_the_prompt_opened_is_no_part_of_the_answer(model, reply, answer):
+    model.says(reply)
+    assert (await Agent().run("Go")).answer == answer

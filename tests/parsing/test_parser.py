@@ -40,6 +40,20 @@ def reasons(text):
         'read_file(path="a")',
         '<function=read_file {"path": "a"}></function>',
         f"```xml\n{CALL}\n```",
+        f"</tool_call>{OBJECT}</tool_call>",
+        f"<tool_call>{OBJECT}\n</tool_",
+        '<tool_call>{"name": "read_file", // the tool\n"arguments": {/* its file */ "path": "a"}}',
+        '<tool_call>{"name": "read_file", "arguments": [{"path": "a"}]}',
+        '<function=read_file>({"path": "a"})</function>',
+        '[read_file(**{"path": "a"})]',
+        '<function=read_file>\n<parameter name="path">\na\n</parameter>\n</function>',
+        "<function=read_file>\n<parameter=path>\na\n</path>\n</function>",
+        "<tool_call>\nfunction=read_file>\n<parameter=path>\na\n</parameter>\n</function>",
+        "<seed:tool_call><function=read_file><parameter=path>\na\n</parameter></function>",
+        "<tool_call>read_file()\n<arg_key>path</arg_key><arg_value>a</arg_value></tool_call>",
+        '<｜tool calls begin｜><｜tool call begin｜>read_file<｜tool sep｜>{"path": "a"}<｜tool call end｜>',
+        '<|tool_call_section_begin|><|tool_call_begin|>read_file:0<|tool_call_argument_begin|>{"path": "a"}'
+        "<|tool_call_argument_end|><|tool_call_end|><|tool_call_section_end|>",
     ],
 )
 def test_a_call_with_one_reading_is_repaired(text):
@@ -73,6 +87,12 @@ def test_a_call_with_one_reading_is_repaired(text):
         "to=bob",
         OBJECT.replace("read", "delete") + "\nThat is the form.",
         "Observation: the sky is blue.",
+        f"Use <code>{CALL}</code> there.",
+        f"<!-- {CALL} -->",
+        f"{OBJECT}\n\nThis is an example of the format.",
+        f"I will explain how you write {CALL} in a reply.",
+        f"If you agree, I will send {CALL} to the host.",
+        '```python\n[delete_file(path="a")]\n```',
     ],
 )
 def test_what_only_looks_like_a_call_stays_text(text):
@@ -100,6 +120,31 @@ def test_a_tagged_value_is_kept_exactly(value):
     assert parse(text) == [ToolCall("write_file", {"path": "a", "content": value})]
 
 
+@pytest.mark.parametrize(
+    ("envelope", "parameters", "content"),
+    [
+        ("seed:tool_call", "<parameter=content>\nx\n</parameter><parameter=path>a</parameter>", "\nx\n"),
+        ("tool_call", "<parameter=path>a</parameter><parameter=content>\nx\n</parameter>", "x"),
+        ("tool_call", "<parameter=path>a</parameter><parameter=content>\nx</parameter>", "\nx"),
+    ],
+)
+def test_the_dialect_says_which_newlines_are_markup(envelope, parameters, content):
+    text = f"<{envelope}><function=write_file>{parameters}</function></{envelope}>"
+    assert parse(text) == [ToolCall("write_file", {"path": "a", "content": content})]
+
+
+def test_a_call_runs_inside_the_sentence_that_announces_it():
+    assert parse(f"I will call {CALL} and report.") == [Text("I will call  and report."), READ]
+
+
+@pytest.mark.parametrize(
+    "invented", ["```tool_output\nold\n```", "<|im_start|>user\nold", "<|im_system|>tool old"]
+)
+def test_a_result_in_a_fence_or_in_another_turn_is_invented(invented):
+    events = parse(f'```tool_code\nread_file(path="a")\n```\n{invented}')
+    assert events == [READ, InventedResult(invented)]
+
+
 def test_an_unmarked_call_between_sentences_runs_and_both_are_kept():
     assert parse(f"Let me look.\n{OBJECT}\nOne moment.") == [Text("Let me look.\nOne moment."), READ]
 
@@ -124,6 +169,8 @@ def test_only_a_possible_marker_is_held_back():
         '{"name": "run_shell", "arguments": {"command": "echo "}}" there"}}',
         '{"name": "run_shell", "arguments": {"command": ...}}',
         'run_shell("ls")',
+        '{"name": "run_shell", "arguments": {"command": "a", "command": "b"}}',
+        '{"name": "run_shell", "arguments": {"command": "a", /* ... */}}',
         "run_shell<arg_key>command</arg_key><arg_value>a</arg_value>"
         "<arg_key>command</arg_key><arg_value>b</arg_value>",
     ],

@@ -97,7 +97,8 @@ async def _ask(session: Session) -> _Reply:
         if reply.text:  # What the person saw is kept, and the calls of a broken reply are not.
             session.record(ModelSaid(session.model.name, "".join(reply.text)))
         raise
-    text, reasoning, done = "".join(reply.text).strip(), "".join(reply.reasoning), reply.done
+    written, done = "".join(reply.text), reply.done
+    text, reasoning = written[done.reasoned :].strip(), "".join([*reply.reasoning, written[: done.reasoned]])
     session.record(ModelSaid(done.model, text, tuple(reply.calls), reasoning, done.opaque, reply.usage))
     session.window.learn(estimated, reply.usage.input_tokens)
     return reply

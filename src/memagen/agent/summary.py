@@ -8,8 +8,8 @@ from contextlib import aclosing
 from memagen.core.errors import MemagenError
 from memagen.core.events import TextDelta
 from memagen.core.messages import AssistantMessage, Message, ResultMessage, UserMessage
-from memagen.core.tokens import CHARS_PER_TOKEN, estimate
-from memagen.models.exchange import Model, Request
+from memagen.core.tokens import estimate, within
+from memagen.models.exchange import Done, Model, Request
 
 STALL_SECONDS = 120.0
 
@@ -34,10 +34,12 @@ async def model_summary(model: Model, messages: Sequence[Message], tokens: int, 
                 stall.reschedule(asyncio.get_running_loop().time() + STALL_SECONDS)
                 if isinstance(event, TextDelta):
                     parts.append(event.text)
+                elif isinstance(event, Done):
+                    parts = ["".join(parts)[event.reasoned :]]
     except TimeoutError as error:
         raise MemagenError(f"{model.name} wrote nothing for {STALL_SECONDS:g} seconds.") from error
     if summary := "".join(parts).strip():
-        return _within(summary, tokens)
+        return within(summary, tokens)
     raise MemagenError(f"{model.name} wrote an empty summary.")
 
 
@@ -50,7 +52,7 @@ def mechanical_summary(messages: Sequence[Message], tokens: int, line_chars: int
     )
     room = tokens
     for index in by_worth:
-        line = _within(lines[index], tokens // 3)
+        line = within(lines[index], tokens // 3)
         if (room := room - estimate(line)) < 0:
             break
         kept.append((index, line))
@@ -69,10 +71,3 @@ def _line(message: Message, chars: int) -> str:
             return "Assistant: " + "; ".join(filter(None, [message.text[:chars], *calls]))
         case ResultMessage():
             return f"{'Failed' if message.failed else 'Result'}: {' '.join(message.text[:chars].split())}"
-
-
-def _within(text: str, tokens: int) -> str:
-    text = text[: tokens * CHARS_PER_TOKEN]
-    while text and estimate(text) > tokens:
-        text = text[: len(text) * 9 // 10]
-    return text

@@ -40,11 +40,12 @@ class Unusable:
 
 @dataclass(frozen=True)
 class Done:
-    """The last event of every reply."""
+    """The last event of every reply. Its text's first `reasoned` characters turned out to be reasoning."""
 
     model: str
     finish: Literal["stop", "length"] = "stop"
     opaque: Opaque | None = None
+    reasoned: int = 0
 
 
 ReplyEvent: TypeAlias = TextDelta | ReasoningDelta | Call | Unusable | Notice | Usage | Done

@@ -63,7 +63,9 @@ class Reply:
             events.append(Unusable("invented_result", _INVENTED))
         data = {**finish.opaque, "calls": extras} if extras else finish.opaque
         opaque = Opaque(self._model, data) if data else None
-        return events, Done(self._model, "length" if finish.cut_off else "stop", opaque)
+        return events, Done(
+            self._model, "length" if finish.cut_off else "stop", opaque, self._parser.reasoned
+        )
 
     @cached_property
     def _used_ids(self) -> set[str]:

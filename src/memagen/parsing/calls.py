@@ -2,11 +2,11 @@
 
 from memagen.core.messages import JsonObject
 from memagen.parsing.cursor import Cursor, Reading, compiled
-from memagen.parsing.dialects import ARGUMENT_KEYS, FILLERS, IDLE_KEYS, NAME_KEYS, WRAPPER_KEYS, Role
+from memagen.parsing.dialects import ARGUMENT_KEYS, BARS, FILLERS, IDLE_KEYS, NAME_KEYS, WRAPPER_KEYS, Role
 from memagen.parsing.drafts import MAX_CALL_BYTES, Draft, Offer, as_arguments
 from memagen.parsing.literals import Literals, Unreadable, unexpected
-from memagen.parsing.markers import Marker, peek_marker, read_marker
-from memagen.parsing.tagged import OUTER, STARTS, Tagged
+from memagen.parsing.markers import TAG_NAME, Marker, peek_marker, read_marker
+from memagen.parsing.tagged import OUTER, STARTS, Layout, Tagged
 
 NAME = r"\w[\w.:/-]{0,255}"
 CALL_KEYS = {*NAME_KEYS, *ARGUMENT_KEYS, *WRAPPER_KEYS, *IDLE_KEYS}
@@ -31,6 +31,7 @@ class Calls:
         self._partial: JsonObject = {}
         self._opener: Marker | None = None
         self._closed = self._listed = self._fenced = False
+        self._layout = Layout.PLAIN
         self._keyed = False  # A tool's name is a key, as it may be in any table of tools.
 
     def read(self) -> Reading[None]:
@@ -68,6 +69,8 @@ class Calls:
             return False
         if marker := (yield from read_marker(cursor)):
             return (yield from self._marker(marker, start))
+        if first == "<" and self.marked and not self._announced and (yield from self._half_a_closer()):
+            return False
         if first == "`" and (self._fenced or self._announced or (self._opener and not self.drafts)):
             return (yield from self._fence())
         if self._closed:
@@ -88,10 +91,24 @@ class Calls:
             raise unexpected(first, "its arguments")
         return False
 
+    def _half_a_closer(self) -> Reading[bool]:
+        """Passes over one that the end of the reply cut short."""
+        cursor = self._cursor
+        start = cursor.at
+        written = yield from cursor.scan(TAG_NAME)
+        if compiled(f"<[/{BARS}]").match(written) and not (yield from cursor.peek()):
+            self._accept()
+            return True
+        cursor.back(start)
+        return False
+
     def _word(self) -> Reading[bool]:
         cursor = self._cursor
         spaced = cursor.between(cursor.at - 1, cursor.at) == " "
         word = yield from cursor.scan(NAME)
+        if word == "function" and self._announced and (yield from cursor.take("=")):  # It lost its "<".
+            word = yield from cursor.scan(NAME)
+            yield from cursor.take(">")
         if not self._offer.find(word):
             if (word in FILLERS and self._announced) or (word == "print" and (yield from cursor.take("("))):
                 return True
@@ -131,6 +148,10 @@ class Calls:
         if marker.opens(*OUTER):
             self._name, self._opener, self._closed = marker.subject, marker, False
             self._announced = self._announced or not marker.weak
+            if marker.namespace == "seed":
+                self._layout = Layout.SEED
+            elif marker.bare and self._layout is Layout.PLAIN:
+                self._layout = Layout.QWEN
             self._body_due = marker.role is Role.INVOKE and self._offer.find(marker.subject) is not None
             if marker.empty and self._name:
                 self._add(Draft(self._name))
@@ -146,7 +167,7 @@ class Calls:
                 raise Unreadable("malformed", "it names no tool")
             return False
         self._announced = True
-        body = Tagged(self._cursor, self._offer.parameters(self._name))
+        body = Tagged(self._cursor, self._offer.parameters(self._name), self._layout)
         self._partial = body.arguments
         yield from body.read()
         end = self._cursor.at
@@ -175,11 +196,20 @@ class Calls:
                 raise
         else:
             yield from self._refuse_loose_quote()
+        if not arguments and (yield from self._tags_follow()):
+            return True
         # Some dialects name the tool twice.
         inner = self._offer.drafts_in(arguments, marked=False)
         twice = len(inner) == 1 and self._offer.find(inner[0].name) is self._offer.find(self._name)
         self._add(inner[0] if twice else Draft(self._name, arguments))
         return True
+
+    def _tags_follow(self) -> Reading[bool]:
+        start = self._cursor.at
+        yield from self._cursor.skip_space()
+        marker = yield from read_marker(self._cursor)
+        self._cursor.back(start)
+        return marker is not None and marker.opens(*STARTS)
 
     def _object(self) -> Reading[bool]:
         """A call that is one JSON object."""

@@ -59,8 +59,9 @@ ENVELOPES = {
         "<|tool_calls_begin|>, <|tool_call_begin|>", "<|tool_calls_end|>, <|tool_call_end|>", "<|tool_sep|>"
     ),
     "kimi_k2": Row(
-        "<|tool_calls_section_begin|>, <|tool_call_begin|>",
-        "<|tool_calls_section_end|>, <|tool_call_end|>",
+        "<|tool_calls_section_begin|>, <|tool_call_section_begin|>, <|tool_call_begin|>",
+        "<|tool_calls_section_end|>, <|tool_call_section_end|>, <|tool_call_end|>, "
+        "<|tool_call_argument_end|>",
         "<|tool_call_argument_begin|>",
     ),
     "kimi_k3": Row("<|tools|>"),
@@ -88,6 +89,7 @@ OTHER_MARKERS = {
         "<function_response>, <function_result>, <function_results>, <function_output>, <observation>, "
         "<result>, <output>, [TOOL_RESULTS], [TOOL_RESULT], <|tool_outputs_begin|>, <|tool_output_begin|>, "
         "<|tool_response_start|>, <start_function_response>, <|START_TOOL_RESULT|>, <|im_start|>tool, "
+        "<|im_start|>user, <|im_system|>tool, "
         "<|start_header_id|>ipython, ✿RESULT✿, Observation:, **Observation:**"
     ),
     Role.HEADER: Row("<|start|>, <|channel|>, <|constrain|>"),
@@ -116,6 +118,7 @@ CALL_LEADS = ("call:", "functions.")
 HEADER_LEADS = ("to=", "commentary to=", "assistant to=")
 # A fence with one of these labels holds a call even when prose introduces it.
 CALL_FENCES = ("json", "tool_code", "tool_call", "tool_calls")
+RESULT_FENCES = ("tool_output", "tool_outputs", "tool_result", "tool_response")
 
 # The keys of a call that is written as one JSON object.
 NAME_KEYS = ("name", "tool_name", "tool", "function", "function_name", "action", "recipient_name")

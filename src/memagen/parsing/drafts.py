@@ -148,6 +148,8 @@ def as_arguments(value: Any) -> JsonObject:
         return value
     if isinstance(value, str):
         return read_arguments(value)
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
+        return value[0]
     if value in (None, []):
         return {}
     raise Unreadable("malformed", "the arguments are not an object")

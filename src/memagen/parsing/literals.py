@@ -87,8 +87,10 @@ class Literals:
         cursor = self._cursor
         pairs: JsonObject = {}
         closer = yield from self._open(pairs)
-        if closer == "}" and (yield from cursor.peek()) == "{":
-            # Qwen2.5's template shows its example with doubled braces, and the model copies them.
+        if closer == ")":
+            yield from cursor.take("**")
+        if (yield from cursor.peek()) == "{":
+            # Qwen2.5's template shows its example with doubled braces, and a call may be given one object.
             pairs.update((yield from self.pairs()))
         while (yield from self._another(closer, first=not pairs)):
             quoted = yield from self.string()
@@ -100,7 +102,9 @@ class Literals:
             if pairs is self.unclosed[0]:
                 self.outer_key = key
             # A bare word is a variable in Python and a placeholder in JSON. Only in Gemma's is it text.
-            pairs[key] = yield from self.value(bare_words=quoted is None and sign == ":" and not self._python)
+            value = yield from self.value(bare_words=quoted is None and sign == ":" and not self._python)
+            if pairs.setdefault(key, value) != value:
+                raise Unreadable("malformed", f"{key} is given twice")
         return pairs
 
     def string(self, *, raw: bool = False) -> Reading[str | None]:
@@ -156,11 +160,11 @@ class Literals:
     def _another(self, closer: str, *, first: bool) -> Reading[bool]:
         cursor = self._cursor
         end = cursor.at
-        found = yield from cursor.skip_space()
+        found = yield from self._skip_comments()
         lacks_comma = closer == "}" and found == '"' and cursor.at > end
         if found == "," and not first:
             cursor.skip()
-            found = yield from cursor.skip_space()
+            found = yield from self._skip_comments()
         elif found != closer and not first and not lacks_comma:
             self.between_members = True
             raise unexpected(found, f"',' or '{closer}'")
@@ -169,6 +173,21 @@ class Literals:
         cursor.skip()
         self.unclosed.pop()
         return False
+
+    def _skip_comments(self) -> Reading[str]:
+        cursor = self._cursor
+        while (found := (yield from cursor.skip_space())) in ("/", "#"):
+            start = cursor.at
+            if found == "#" or (yield from cursor.take("//")):
+                yield from cursor.until("[\n<]")
+            elif (yield from cursor.take("/*")):
+                while (yield from cursor.until(r"[*<]")) == "*" and not (yield from cursor.take("*/")):
+                    cursor.skip()
+            else:
+                break
+            if compiled(r"\.\.\.|…").search(cursor.since(start)):
+                raise Unreadable("malformed", "a comment stands in place of values")
+        return found
 
 
 def _unescape(found: re.Match[str]) -> str:

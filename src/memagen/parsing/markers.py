@@ -7,8 +7,10 @@ from memagen.parsing.coercion import squashed
 from memagen.parsing.cursor import Cursor, Reading, compiled
 from memagen.parsing.dialects import BARS, ELEMENT_TOKEN, ENVELOPES, NAMESPACES, OTHER_MARKERS, WEAK, Role
 
-# A space belongs to a tag's name only beside a bar, so `a < b` is let go at once.
-TAG_NAME = rf"<(?:[\w▁:/{BARS}]|(?<=[{BARS}]) |(?<=[<\w/]) (?=[{BARS}]|\Z)){{0,64}}"
+# A space belongs to a tag's name only beside a bar or between two, so `a < b` is let go at once.
+TAG_NAME = (
+    rf"<(?:[{BARS}]\w[\w▁ ]{{0,40}})?(?:[\w▁:/{BARS}]|(?<=[{BARS}]) |(?<=[<\w/]) (?=[{BARS}]|\Z)){{0,64}}"
+)
 ATTRIBUTES = r"(?:[ =][^<>{\n]{0,300})?"
 ATTRIBUTE = r"""(\w*)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))"""
 BRACKETED = r"\[/?(?:[A-Z_]{1,20}\]?)?"
@@ -26,6 +28,7 @@ class Marker:
     subject: str = ""  # The tool or parameter that it names.
     bare: bool = False  # The subject follows an equals sign, as in <parameter=path>.
     empty: bool = False  # It closes itself.
+    namespace: str = ""
     kind: str = ""  # "string" or "json", where the dialect says which a value is.
 
     def opens(self, *roles: Role) -> bool:
@@ -128,7 +131,8 @@ def _named(written: str) -> Marker | None:
             closing = (
                 marker.closing or "/" in written.rstrip("/") or (mirrored and name in ("toolcall", "channel"))
             )
-            return replace(marker, closing=closing, token=barred, weak=marker.weak and not barred)
+            weak, namespace = marker.weak and not barred, squashed(before) if after else ""
+            return replace(marker, closing=closing, token=barred, weak=weak, namespace=namespace)
     return None
 
 

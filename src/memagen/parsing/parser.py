@@ -25,6 +25,12 @@ class ToolCallParser:
         self._transcript = Transcript()
         self._reading = Reply(self._cursor, self._offer, self._transcript).read()
 
+    @property
+    def reasoned(self) -> int:
+        """How many of the first characters of `Text` a lone `</think>` has since shown to be reasoning."""
+        transcript = self._transcript
+        return transcript.reasoned if transcript.spoke or transcript.drafts else 0
+
     def feed(self, chunk: str) -> list[Event]:
         if self._cursor.ended:
             raise ValueError("This parser is closed. Make a new one for each reply.")

@@ -17,6 +17,10 @@ EXAMPLE = (
 QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "«": "»"}
 OPENING_QUOTE = r"(?:^|[\s(])[\"'“‘«]\Z"
 MID_SENTENCE = r"[^\W\d_],? \Z"
+HTML_QUOTE = r"(?:<code>|<pre>|<!--)\s*\Z"
+INTENT = r"(?i)\b(?:I will|I['’]ll|let me|I(?: am|['’]m) going to|\w+ing it now)\b[^.:;!?\n]*\Z"
+SUPPOSING = r"(?i)\b(?:if|when|once|after|would|could|not|never|explain|show|write|like|as|that|how|you)\b"
+EXPLANATION = r"(?i)\s*(?:this|that|the above)\b.*\b(?:example|format|form|syntax|json|payload|would)\b"
 SENTENCE_GOES_ON = r"[,.;)\"'”]| [a-z]"
 
 
@@ -24,13 +28,31 @@ def is_example(before: str, after: str) -> bool:
     """Whether the prose on either side of a call presents it as an illustration."""
     indented = compiled(r"\S\n\n(?: {4}|\t)\Z").search(before)
     introduced = compiled(EXAMPLE).search(before.rstrip().rpartition("\n")[2].lstrip("#* "))
-    return bool(indented or introduced) or is_mention(before, after)
+    return bool(indented or introduced) or (is_mention(before, after) and not _announces(before))
+
+
+def _announces(before: str) -> bool:
+    """Whether the sentence so far says that the model is making a call, as "I will call" does."""
+    sentence = compiled(r"[.!?\n]").split(before)[-1]
+    intends = before.endswith(" ") and compiled(INTENT).search(sentence)
+    return (
+        bool(intends) and not compiled(SUPPOSING).search(sentence) and not compiled(HTML_QUOTE).search(before)
+    )
+
+
+def is_explained(cursor: Cursor) -> Reading[bool]:
+    """Whether the next line speaks of what came before it as an illustration."""
+    start = cursor.at
+    following = yield from cursor.scan(r"\s{0,4}[^\n]{0,80}")
+    cursor.back(start)
+    return compiled(EXPLANATION).match(following) is not None
 
 
 def is_mention(before: str, after: str) -> bool:
     """Whether something is in quotation marks or inside a sentence, as in "wrap it in <think> tags"."""
     inside = compiled(MID_SENTENCE).search(before[-3:]) and compiled(SENTENCE_GOES_ON).match(after)
-    return bool(inside or compiled(OPENING_QUOTE).search(before[-2:]))
+    quoted = compiled(OPENING_QUOTE).search(before[-2:]) or compiled(HTML_QUOTE).search(before[-12:])
+    return bool(inside or quoted)
 
 
 def pass_code_span(cursor: Cursor, ticks: str, show: Sink) -> Reading[None]:

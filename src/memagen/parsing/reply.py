@@ -3,12 +3,13 @@
 from memagen.parsing.calls import Calls
 from memagen.parsing.channels import pass_reasoning, read_header
 from memagen.parsing.cursor import Cursor, Reading, compiled
-from memagen.parsing.dialects import CALL_FENCES, CALL_LEADS, HEADER_LEADS, Role
+from memagen.parsing.dialects import CALL_FENCES, CALL_LEADS, HEADER_LEADS, RESULT_FENCES, Role
 from memagen.parsing.drafts import Offer
 from memagen.parsing.markers import Marker, peek_marker, read_marker
 from memagen.parsing.quoting import (
     at_line_start,
     is_example,
+    is_explained,
     is_mention,
     pass_code_span,
     pass_data,
@@ -111,10 +112,14 @@ class Reply:
         cursor, out = self._cursor, self._out
         label = (yield from cursor.scan(r" ?[\w+-]{0,20}")).strip().lower()
         inside = cursor.at
+        if label in RESULT_FENCES and out.has_calls:
+            yield from self._invented(start)
+            return
         if (label in CALL_FENCES or not out.spoke) and (yield from cursor.skip_space()) != "`":
             calls = Calls(cursor, self._offer, expected=out.has_calls or label.startswith("tool"))
             yield from calls.read()
             code = calls.like_code and not calls.marked and not label.startswith("tool")
+            code |= label == "python" and not all(map(self._offer.is_harmless, calls.drafts))
             meant = calls.drafts and not code and not is_example(self._before(start), "")
             if meant and (not (yield from cursor.skip_space()) or (yield from cursor.take(fence))):
                 out.maybe_call(calls.drafts, cursor.since(start), apart=False)
@@ -140,9 +145,8 @@ class Reply:
             apart = not calls.like_code and (
                 not out.spoke or compiled(APART).search(before[-16:]) is not None
             )
-            out.maybe_call(
-                calls.drafts, source, apart=apart and all(map(self._offer.is_harmless, calls.drafts))
-            )
+            apart = apart and all(map(self._offer.is_harmless, calls.drafts))
+            out.maybe_call(calls.drafts, source, apart=apart and not (yield from is_explained(cursor)))
         else:
             out.show(source)
         return True
@@ -178,7 +182,7 @@ class Reply:
                 return False
             cursor.back(start)
             return (yield from self._calls(start, name[1]))
-        if marker.closes(Role.THINK, Role.HEADER):
+        if marker.closes(Role.THINK, Role.HEADER) and (out.has_calls or not mentioned):
             out.was_reasoning()
         elif mentioned:
             return False
@@ -189,7 +193,8 @@ class Reply:
         elif marker.opens(Role.RESULT) and (out.has_calls or not marker.weak):
             yield from self._invented(start)
         else:
-            stray = marker.closes(*OUTER, *STARTS, Role.VALUE) and (marker.token or out.has_calls)
+            opening = marker.role is Role.ENVELOPE and not (marker.weak or out.spoke)
+            stray = marker.closes(*OUTER, *STARTS, Role.VALUE) and (marker.token or out.has_calls or opening)
             return stray or marker.role is Role.END
         return not mentioned
 

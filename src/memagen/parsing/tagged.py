@@ -19,6 +19,7 @@ OUTER = (Role.INVOKE, Role.ENVELOPE)
 STARTS = (Role.PARAMETER, Role.KEY, Role.ELEMENT)
 MAX_CLOSERS = 8
 KEY_TEXT = r"[^<]{0,200}"
+NEWLINES = ("\n", "\r\n")
 CDATA = ("<![CDATA[", "]]>")
 
 
@@ -30,13 +31,22 @@ class Ends(Enum):
     UNLESS_ANOTHER_DOES = auto()
 
 
+class Layout(Enum):
+    """What the tags around a call say about the newlines around its values."""
+
+    PLAIN = auto()
+    QWEN = auto()  # A value has lines of its own, though MiMo writes the same tags without them.
+    SEED = auto()  # Qwen's tags without those lines, unless every value has them.
+
+
 class Tagged:
     """Reads the parameters of one call into `arguments`. `known` holds the names that the tool takes."""
 
-    def __init__(self, cursor: Cursor, known: Container[str]) -> None:
+    def __init__(self, cursor: Cursor, known: Container[str], layout: Layout) -> None:
         self.arguments: JsonObject = {}
         self._cursor = cursor
         self._known = known
+        self._layout = layout
         self._padded: bool | None = None
 
     def read(self) -> Reading[None]:
@@ -49,13 +59,17 @@ class Tagged:
                 continue
             if not marker or not marker.opens(*STARTS):
                 cursor.back(end)
+                if self._layout is Layout.SEED and all(map(_has_own_lines, self.arguments.values())):
+                    self.arguments.update(
+                        {key: Untyped(_unpadded(text)) for key, text in self.arguments.items()}
+                    )
                 return
             if marker.role is Role.ELEMENT:
                 key, value = marker.name, (yield from self._element(marker, 0))
             else:
                 key = yield from self._key(marker)
                 opener = (yield from self._value_opener()) if marker.role is Role.KEY else marker
-                value = _declared("" if opener.empty else (yield from self._value(opener)), opener)
+                value = _declared("" if opener.empty else (yield from self._value(opener, key)), opener)
             if not key or self.arguments.setdefault(key, value) != value:
                 raise Unreadable("malformed", f"{key} is given twice" if key else "a parameter has no name")
 
@@ -73,7 +87,7 @@ class Tagged:
             elif not marker or not marker.closes(Role.KEY, Role.TYPE):
                 raise unexpected(found, "the tag of a value")
 
-    def _value(self, opener: Marker) -> Reading[str]:
+    def _value(self, opener: Marker, key: str) -> Reading[str]:
         cursor = self._cursor
         start = cursor.at
         guarded = opener.name == "param" and (yield from cursor.take(CDATA[0]))
@@ -85,12 +99,13 @@ class Tagged:
             return (
                 text.rstrip().removeprefix(CDATA[0]).removesuffix(CDATA[1]).replace(CDATA[1] + CDATA[0], "")
             )
-        # Qwen sets values on lines of their own. Others write the same tags and do not, so the first decides.
-        newline = "\r\n" if text.startswith("\r\n") else "\n"
-        if self._padded is None:
-            self._padded = opener.bare and text.startswith(newline)
-        if self._padded and text.startswith(newline):
-            return text.removeprefix(newline).removesuffix(newline)
+        if not closed and text.rstrip().endswith(f"</{key}>") and f"<{key}" not in text:
+            text, closed = text.rstrip().removesuffix(f"</{key}>"), True
+        if self._layout is Layout.QWEN or (opener.bare and self._layout is Layout.PLAIN):
+            below = text.startswith(NEWLINES)
+            self._padded = below if self._padded is None else self._padded
+            if (self._padded and below) or _has_own_lines(text):
+                return _unpadded(text)
         return text if closed else text.removesuffix("\n")
 
     def _value_end(self, opener: Marker) -> Reading[tuple[int, bool]]:
@@ -201,6 +216,15 @@ class Tagged:
         return (
             [value for _, value in children] if {key for key, _ in children} == {"item"} else dict(children)
         )
+
+
+def _has_own_lines(value: Any) -> bool:
+    return isinstance(value, str) and len(value) > 2 and value.startswith(NEWLINES) and value.endswith("\n")
+
+
+def _unpadded(text: str) -> str:
+    newline = "\r\n" if text.startswith("\r\n") else "\n"
+    return text.removeprefix(newline).removesuffix(newline)
 
 
 def _starts_sibling(marker: Marker, opener: Marker) -> bool:

@@ -23,6 +23,7 @@ class Transcript:
         self.thoughts: list[str] = []
         self.invented = ""
         self.spoke = False
+        self.reasoned = self._shown = 0
         self._doubt: _Doubt | None = None
         self._ready: list[tuple[type[Text] | type[Reasoning], list[str]]] = []
 
@@ -45,6 +46,7 @@ class Transcript:
                 text = "".join(doubt.source) + words
         if text:
             self.spoke = self.spoke or not text.isspace()
+            self._shown += len(text)
             self._queue(Text, text)
 
     def think(self, text: str) -> None:
@@ -74,6 +76,8 @@ class Transcript:
         self.drafted += self.drafts
         self.drafts = []
         self.spoke = False
+        if not (self.thoughts or self.reasoned):
+            self.reasoned = self._shown
 
     def drain(self) -> list[Event]:
         ready, self._ready = self._ready, []
