@@ -12,9 +12,14 @@ from memagen.safety.audit import Audit
 from memagen.safety.toggles.ceremony import Ceremony
 from memagen.safety.toggles.definitions import all_toggles, toggle_named
 from memagen.store.database import Store, StoreError
+from memagen.store.prepared import Prepared
 from memagen.store.tables.toggles import toggles
 
-_STORED = select(toggles.c.state, toggles.c.cap, toggles.c.expires).where(toggles.c.key == bindparam("key"))
+_LOOSENED = Prepared(
+    select(toggles.c.cap, toggles.c.expires).where(
+        toggles.c.key == bindparam("key"), toggles.c.state == "permissive"
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -48,10 +53,11 @@ class Toggles:
         toggle = toggle_named(key)
         try:
             with self._store.read() as connection:
-                row = connection.execute(_STORED, {"key": key}).first()
-            if row and row.state == "permissive" and (row.expires is None or self._clock() < row.expires):
-                cap = toggle.cap.check(json.loads(row.cap)) if toggle.cap else None
-                return Setting(key, "permissive", toggle.permissive, cap, row.expires)
+                rows = _LOOSENED.run(connection, {"key": key})
+            for stored, expires in rows:
+                if expires is None or self._clock() < expires:
+                    cap = toggle.cap.check(json.loads(stored)) if toggle.cap else None
+                    return Setting(key, "permissive", toggle.permissive, cap, expires)
         except (StoreError, UsageError, ValueError, TypeError):
             pass
         return Setting(key, "restrictive", toggle.restrictive, toggle.cap.default if toggle.cap else None)
