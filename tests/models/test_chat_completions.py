@@ -222,6 +222,7 @@ async def test_a_server_that_does_not_stream_is_understood(speaking, server):
         ([{"choices": "nonsense"}], "not of the kind"),
         (['{"choices": [{"del'], "damaged"),
         ([{"object": "error", "message": "engine died", "code": 500}], "engine died"),
+        ([], "broke off"),
     ],
 )
 async def test_a_reply_that_fails_midway_is_never_taken_for_whole(speaking, server, ending, message):
@@ -231,13 +232,12 @@ async def test_a_reply_that_fails_midway_is_never_taken_for_whole(speaking, serv
     assert len(server.received) == 1
 
 
-async def test_a_reply_that_never_says_its_end_is_whole_only_if_its_body_is(speaking, server):
-    unended = sse({"choices": [{"delta": {"content": "Hi"}}], "usage": {"prompt_tokens": "many"}})
-    server.says(unended, Answer(lambda handler: handler.wfile.write(unended.body.encode())))
-    model = await speaking()
-    assert text_of(await ask(model)) == "Hi"
-    with pytest.raises(ModelError, match="broke off"):
-        await ask(model)
+@pytest.mark.parametrize(
+    "end", ["[DONE]", {"choices": [{"finish_reason": "stop"}]}, {"usage": {"prompt_tokens": "many"}}]
+)
+async def test_any_one_sign_of_its_end_makes_a_reply_whole(speaking, server, end):
+    server.says(sse({"choices": [{"delta": {"content": "Hi"}}]}, end))
+    assert text_of(await ask(await speaking())) == "Hi"
 
 
 async def test_a_stream_is_read_whatever_its_content_type(speaking, server):

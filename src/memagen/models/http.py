@@ -17,7 +17,7 @@ from memagen.models.exchange import ModelError
 from memagen.models.failures import UnavailableError, UnreachableError, failure, failure_in_stream
 
 END = "[DONE]"
-"""The one key of the frame that stands for OpenAI's `data: [DONE]`, or for a body known to be whole."""
+"""The one key of the frame that stands for OpenAI's closing `data: [DONE]`."""
 
 _CONNECT_SECONDS = 10
 _HOSTED_SILENCE_SECONDS = 600
@@ -78,11 +78,6 @@ class Http:
                         yield frame
                 if frame is None and "html" in response.headers.get("content-type", ""):
                     raise _not_a_model(endpoint)
-                # Without either header, the end of a body looks just like a lost connection.
-                if frame and (
-                    "content-length" in response.headers or "transfer-encoding" in response.headers
-                ):
-                    yield {END: True}
 
     def _client(self, endpoint: Endpoint) -> httpx2.AsyncClient:
         secure = endpoint.base_url.lower().startswith("https:")

@@ -60,7 +60,8 @@ class ChatCompletions:
         request = self._http.frames(endpoint, "/chat/completions", bearer(endpoint), self._body(prompt))
         async with aclosing(request) as frames:
             async for frame in frames:
-                if END in frame and begun:
+                # A frame of nothing but usage also comes only after the whole reply.
+                if begun and (END in frame or (frame.get("usage") and not frame.get("choices"))):
                     reason = reason or "stop"
                 if counts := frame.get("usage") or (frame.get("x_groq") or {}).get("usage"):
                     usage = _usage(counts)
