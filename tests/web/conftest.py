@@ -2,11 +2,12 @@
 
 import shutil
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
+from memagen.runtime import Runtime
 from memagen.server.web import PAGE
 from tests.support.serving import serving
 
@@ -33,6 +34,13 @@ def chromium():
         yield playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
         )
+
+
+@pytest.fixture
+def runtime(home):
+    """In place of the async fixture, which cannot run beside Playwright."""
+    with closing(Runtime()) as runtime:
+        yield runtime
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """The page, in a real browser."""
 
 import json
+import shlex
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,6 +12,7 @@ from playwright.sync_api import expect
 from tests.support.scripted import Failure, call
 from tests.support.toggles import loosen
 from tests.support.waiting import until
+from tests.tools.mcp.conftest import Odd
 
 pytestmark = [pytest.mark.slow, pytest.mark.needs("chromium", "npm"), pytest.mark.timeout(400)]
 
@@ -63,7 +65,9 @@ def test_an_approval_shows_its_diff_and_outlives_a_reload(visit, model, workspac
 
     page.reload()
     assert (workspace / "tea.txt").read_text() == "green\n"
-    press(page, "Allow once")
+    expect(page.get_by_role("button", name="Allow once")).to_be_enabled()
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("Enter")
     expect(page.get_by_role("log").locator("strong")).to_have_text("black")
     expect(page.locator(".call.ok")).to_contain_text("Repaired")
     expect(page.locator(".call.ok .removed")).to_have_text("-green")
@@ -179,6 +183,50 @@ def test_a_form_widget_asks_before_its_call_runs(visit, model, workspace):
     press(page, "Allow once")
     expect(page.locator(".call.ok")).to_be_visible()
     assert (workspace / "note.txt").read_text() == "Buy tea."
+
+
+def test_a_server_asks_a_question_and_the_inbox_settles_a_change_and_a_macro(
+    visit, model, runtime, workspace, tmp_path
+):
+    odd = Odd(tmp_path, None)
+    tools = [
+        {"name": name, "description": "Does it.", "inputSchema": {"type": "object"}}
+        for name in ("ask", "echo")
+    ]
+    odd.plan(tools=tools)
+    page = visit()
+    page.goto("/#/tools/servers")
+    press(page, "Add a server")
+    page.get_by_label("Name", exact=True).fill("odd")
+    page.get_by_label("Command or URL").fill(shlex.join(odd.command))
+    page.get_by_label("What runs without asking").select_option("all")
+    press(page, "Add and connect")
+    expect(page.locator(".item")).to_contain_text("2 tools")
+
+    for number in range(3):
+        (workspace / f"{number}.txt").write_text("Hello.")
+        model.says(call("fs_read", path=f"{number}.txt"), call("echo", word=f"word {number}"))
+    model.says(call("ask"), "Noted.")
+    page.get_by_role("link", name="New chat").click()
+    say(page, "Go.")
+    page.get_by_label("colour").fill("teal")
+    press(page, "Answer")
+    expect(page.locator(".reply")).to_have_text("Noted.")
+    assert "teal" in model.last_message
+
+    page.get_by_role("link", name="Inbox").click()
+    page.get_by_role("button", name="Approve…").first.click()
+    page.get_by_label("Name", exact=True).fill("read_and_echo")
+    press(page, "Approve")
+    until(lambda: runtime.catalog.refresh() or runtime.catalog.get("read_and_echo"))
+
+    odd.plan(tools=[tools[0], tools[1] | {"description": "Does more."}])
+    page.goto("/#/tools/servers")
+    press(page, "Check odd")
+    page.get_by_role("link", name="Review 1 change").click()
+    expect(page.locator(".added")).to_contain_text("Does more.")
+    press(page, "Accept the change")
+    expect(page.get_by_role("region", name="Quarantined tools")).to_be_hidden()
 
 
 def test_markup_stays_text_in_a_reply_a_result_and_a_memory(visit, model, workspace, runtime):

@@ -2,7 +2,7 @@
 import "./calls.css";
 import { MessageCircleQuestion, ShieldQuestion } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { at, post } from "../api";
 import { Button, Form } from "../parts/controls";
 import { Badge, Problem } from "../parts/layout";
@@ -10,6 +10,9 @@ import { Preview } from "../parts/Preview";
 import { filled, SchemaFields } from "../parts/schema";
 import { visible } from "../parts/words";
 import type { ApprovalRequest, Ask } from "./session";
+
+/** So that a double click on one approval cannot also answer the next, which takes its place. */
+const ARMED_AFTER_MS = 400;
 
 export function Asking({ ask, aside }: { ask: Ask; aside?: ComponentChildren }) {
   const path = at`/asks/${ask.id}`;
@@ -36,6 +39,8 @@ export function Asking({ ask, aside }: { ask: Ask; aside?: ComponentChildren }) 
 export function Approval(props: { request: ApprovalRequest; path: string; aside?: ComponentChildren }) {
   const { tool, origin, targets, preview, reasons, rule } = props.request;
   const [note, setNote] = useState("");
+  const [isArmed, arm] = useState(false);
+  useEffect(() => void setTimeout(() => arm(true), ARMED_AFTER_MS), []);
   const answer = (answer: string) => () => post(props.path, { answer, note: answer === "no" ? note : "" });
   return (
     <section class="asking" aria-label={`Approve ${tool}`}>
@@ -58,7 +63,7 @@ export function Approval(props: { request: ApprovalRequest; path: string; aside?
       {reasons.map((reason) => (
         <Problem key={reason} tone="warn" text={reason} />
       ))}
-      <div class="row">
+      <fieldset class="row" disabled={!isArmed}>
         <Button tone="primary" onClick={answer("once")}>
           Allow once
         </Button>
@@ -80,7 +85,7 @@ export function Approval(props: { request: ApprovalRequest; path: string; aside?
             Deny
           </Button>
         </div>
-      </div>
+      </fieldset>
       {rule && <small>“For this session” and “Always” allow: {visible(rule)}</small>}
     </section>
   );

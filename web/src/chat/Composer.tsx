@@ -1,5 +1,5 @@
 /** The box in which a message is written, with its attachments and dictation. */
-import { ArrowUp, Mic, Paperclip, Square, X } from "lucide-preact";
+import { ArrowUp, CircleStop, Mic, Paperclip, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { at, post } from "../api";
@@ -98,6 +98,8 @@ export function Composer({ session, running, onSent, children }: Props) {
           onInput={(event) => write(event.currentTarget.value)}
           onKeyDown={(event) => {
             if (event.key === "Escape" && running) stop();
+            if (event.key === "ArrowUp" && !text)
+              document.querySelector<HTMLElement>(".asking .primary")?.focus();
             if (event.key !== "Enter" || event.shiftKey || event.isComposing || !hasKeyboard) return;
             event.preventDefault();
             send();
@@ -119,7 +121,11 @@ export function Composer({ session, running, onSent, children }: Props) {
           />
           {canDictate && <Dictate hear={(heard) => write(`${savedDraft(session)} ${heard}`.trim())} />}
           <span class="grow">{children}</span>
-          {running && <Button icon={Square} label="Stop" onClick={stop} />}
+          {running && (
+            <Button icon={CircleStop} onClick={stop}>
+              Stop
+            </Button>
+          )}
           <Button
             icon={ArrowUp}
             label="Send"

@@ -54,7 +54,11 @@ function Waiting(inbox: Inbox & { proposals: Macro[] }) {
               key={id}
               request={{ ...request, rule: "" }}
               path={at`/approvals/${id}`}
-              aside={<small>{relative(created)}</small>}
+              aside={
+                <small>
+                  {relative(created)} · <a href={`#/chat/${request.session}`}>What led to it</a>
+                </small>
+              }
             />
           ))}
         </Section>

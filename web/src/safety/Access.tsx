@@ -53,7 +53,7 @@ export function Access() {
         title="Scripts"
         about={
           <>
-            They send the file <code>web.token</code> in Memagen's home as a bearer token. It cannot loosen a
+            Their bearer token is in the file <code>web.token</code> in Memagen's home. It cannot loosen a
             toggle.
           </>
         }

@@ -22,7 +22,9 @@ function limits({ created, expires, uses_left, rate, constraints }: Grant): stri
     expires && `ends ${relative(expires)}`,
     uses_left !== null && `${plural(uses_left, "use")} left`,
     rate && `${rate.limit} in ${plural(rate.window / 3600, "hour")}`,
-    ...Object.entries(constraints).map(([name, value]) => `${name.replace("_", " ")}: ${value}`),
+    ...Object.entries(constraints)
+      .filter(([, value]) => !`${value}`.startsWith("built_in/"))
+      .map(([name, value]) => `${name.replace("_", " ")}: ${value}`),
   ];
   return parts.filter(Boolean).join(" · ");
 }

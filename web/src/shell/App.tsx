@@ -42,7 +42,7 @@ function Frame({ state, offline }: { state: State; offline?: string }) {
       <div class="stage">
         <header class="topbar">
           <Button icon={Menu} label="Menu" tone="quiet" onClick={() => openMenu(true)} />
-          <strong>{page?.title}</strong>
+          <strong>Memagen</strong>
           {state.waiting > 0 && (
             <a class="count" href="#/inbox" aria-label={`${state.waiting} waiting`}>
               {state.waiting}

@@ -21,7 +21,7 @@ export function Sidebar({ current, rest, onLeave }: { current?: Page; rest: stri
   useEffect(() => {
     const press = (event: KeyboardEvent) => {
       if (event.key === "Escape") onLeave();
-      if (event.altKey && event.code === "KeyN") {
+      if ((event.ctrlKey || event.metaKey) && event.shiftKey && event.code === "KeyO") {
         event.preventDefault();
         go("chat");
       }
@@ -39,7 +39,7 @@ export function Sidebar({ current, rest, onLeave }: { current?: Page; rest: stri
         <a
           class="button quiet icon"
           href="#/chat"
-          title="New chat (Alt+N)"
+          title="New chat (Ctrl+Shift+O)"
           aria-label="New chat"
           onClick={onLeave}
         >

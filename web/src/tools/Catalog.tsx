@@ -59,7 +59,7 @@ function Listing({ tools, cost }: Overview) {
       <div class="figures">
         {Object.entries(figures).map(([label, figure]) => (
           <div key={label} class="card padded">
-            <strong>{figure.toLocaleString()}</strong> <span class="muted">{label}</span>
+            <strong>{figure.toLocaleString()}</strong> <p class="muted">{label}</p>
           </div>
         ))}
       </div>

@@ -4,7 +4,7 @@ import { at, post, remove, useApi } from "../api";
 import { Button, Confirm } from "../parts/controls";
 import { Empty, Sheet, When } from "../parts/layout";
 import type { Page } from "../shell/pages";
-import { among, type Board, Widget } from "./Widget";
+import { among, type Board, Widget, type WidgetData } from "./Widget";
 
 export const page: Page = { path: "widgets", title: "Widgets", icon: LayoutDashboard, order: 30, View };
 
@@ -50,24 +50,26 @@ function Dashboard({ board }: { board: Board }) {
           that runs the tests”. They stay here.
         </Empty>
       )}
-      <div class="dashboard">
-        {shown.map((widget) => (
-          <Widget
-            key={widget.id}
-            widget={widget}
-            action={
-              <Confirm
-                icon={Trash2}
-                verb="Remove"
-                what={widget.name}
-                onYes={() => remove(at`/widgets/${widget.id}`)}
-              >
-                It also leaves the chats and workspaces that show it.
-              </Confirm>
-            }
-          />
-        ))}
+      <div class="dashboard stack">
+        <Cards layout="figures" widgets={shown.filter((widget) => widget.kind === "metric")} />
+        <Cards layout="panels" widgets={shown.filter((widget) => widget.kind !== "metric")} />
       </div>
     </>
+  );
+}
+
+function Cards({ layout, widgets }: { layout: string; widgets: WidgetData[] }) {
+  const removal = ({ id, name }: WidgetData) => (
+    <Confirm icon={Trash2} verb="Remove" what={name} onYes={() => remove(at`/widgets/${id}`)}>
+      It also leaves the chats and workspaces that show it.
+    </Confirm>
+  );
+  if (!widgets.length) return null;
+  return (
+    <div class={layout}>
+      {widgets.map((widget) => (
+        <Widget key={widget.id} widget={widget} action={removal(widget)} />
+      ))}
+    </div>
   );
 }
