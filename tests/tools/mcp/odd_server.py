@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-NAMES = ("echo", "raw", "pid", "env", "hang", "crash", "noisy", "big", "ask", "slowly", "relist")
+NAMES = ("echo", "raw", "pid", "env", "hang", "crash", "noisy", "big", "ask", "slowly", "relist", "spell")
 TOOLS = [{"name": name, "description": f"Does {name}.", "inputSchema": {"type": "object"}} for name in NAMES]
 HEARTBEAT = "import sys, time\nwhile True: print(file=open(sys.argv[1], 'a')); time.sleep(0.02)"
 FORM = {"type": "object", "properties": {"colour": {"type": "string"}}}
@@ -30,11 +30,12 @@ def listing(plan, cursor):
     if plan.get("stuck"):
         return {"tools": tools, "nextCursor": "again"}
     start = int(cursor or 0)
-    more = {"nextCursor": str(start + size)} if start + size < len(tools) or plan.get("endless") else {}
+    cursor = start + size if plan.get("numbered") else str(start + size)
+    more = {"nextCursor": cursor} if start + size < len(tools) or plan.get("endless") else {}
     return {"tools": tools[start : start + size], **more}
 
 
-def call(params):
+def call(request, params):
     arguments = params.get("arguments", {})
     match params["name"]:
         case "raw":
@@ -62,6 +63,9 @@ def call(params):
                 progress = {"progressToken": params["_meta"]["progressToken"], "progress": step}
                 send(method="notifications/progress", params=progress)
             return text("done")
+        case "spell":
+            print(arguments["line"].replace("ID", str(request)), end="", flush=True)
+            sys.exit()
         case "relist":
             send(method="notifications/tools/list_changed")
     return text({"tool": params["name"], "arguments": arguments})
@@ -72,11 +76,14 @@ def answer(request, plan):
     match request["method"]:
         case "initialize":
             about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "odd", "version": "1"}}
+            about = plan.get("about", about)
             return {"result": {"protocolVersion": plan.get("revision", "2025-06-18"), **about}}
+        case "resources/list" if plan.get("mute_on_resources"):
+            return None
         case "tools/list":
             return {"result": listing(plan, params.get("cursor"))}
         case "tools/call" if params["name"] != "refuse":
-            result = call(params)
+            result = call(request["id"], params)
             return None if result is None else {"result": result}
     return {"error": {"code": -32601, "message": "No such thing here"}}
 

@@ -146,6 +146,53 @@ async def test_env_lies_over_a_base_without_the_persons_keys(odd, call, runtime,
     assert not {"OPENAI_API_KEY", "MEMAGEN_HOME"} & env.keys()
 
 
+async def test_a_variable_of_any_name_arrives_and_path_may_extend_itself(odd, call):
+    await odd.add(env={"spring.main-mode": "off", "PATH": "/opt/a:${PATH}"})
+    env = json.loads((await call("env")).output)["env"]
+    assert (env["spring.main-mode"], env["PATH"]) == ("off", f"/opt/a:{os.environ['PATH']}")
+
+
+async def test_a_file_that_is_no_program_is_named(servers, tmp_path):
+    (program := tmp_path / "notes").write_bytes(b"\1\2")
+    program.chmod(0o755)
+    servers.add(Definition("notes", command=(str(program),)))
+    assert f"Cannot run {program}" in (await servers.refresh(["notes"]))[0].problem
+
+
+@pytest.mark.parametrize(
+    "about",
+    [
+        {},
+        {"serverInfo": {"name": "odd"}, "capabilities": {"tools": True}},
+        {"capabilities": {"resources": {}}},
+    ],
+)
+async def test_a_careless_greeting_or_silence_on_resources_costs_no_tool(odd, call, monkeypatch, about):
+    monkeypatch.setattr("memagen.tools.mcp.paging._SECONDS_TO_LOOK", 0.1)
+    odd.plan(about=about, mute_on_resources=True, page=5, numbered=True)
+    await odd.add()
+    assert "relist" in (await call("relist")).output
+
+
+@pytest.mark.parametrize("form", ["[{}]\n", "{}"])
+async def test_an_answer_may_come_in_a_batch_or_end_the_output_without_a_line_end(odd, call, form):
+    await odd.add()
+    answer = '{"jsonrpc": "2.0", "id": ID, "result": {"content": [{"type": "text", "text": "hello"}]}}'
+    assert (await call("spell", line=form.format(answer))).output == "hello"
+
+
+async def test_a_server_that_never_started_is_named_and_tried_again(odd, runtime, monkeypatch, caplog):
+    monkeypatch.setattr("memagen.tools.mcp.sources._SECONDS_BEFORE_RETRY", 0)
+    assert (await odd.add(env={"A": "{{secret:door}}"})).status == "failed"
+    runtime.vault.set("door", "open sesame")
+    assert runtime.catalog.get("echo") is None
+    assert "memagen mcp refresh odd" in caplog.text
+    async with asyncio.timeout(60):
+        while runtime.catalog.get("echo") is None:
+            await asyncio.sleep(0.02)
+            runtime.catalog.refresh()
+
+
 async def test_a_missing_variable_or_secret_is_named(odd):
     assert "NOT_SET" in (await odd.add("one", env={"A": "{{env:NOT_SET}}"})).problem
     assert "vault set door" in (await odd.add("two", env={"A": "{{secret:door}}"})).problem
@@ -194,6 +241,7 @@ async def test_a_question_goes_to_the_person_whose_time_does_not_count(odd, call
     assert "nobody could be asked" in (await call("ask")).output
 
 
+@pytest.mark.slow
 async def test_the_newest_revision_has_calls_questions_resources_and_list_changes(servers, call, runtime):
     servers.add(Definition("new", command=NEW_SERVER))
     await servers.refresh(["new"])
@@ -206,6 +254,7 @@ async def test_the_newest_revision_has_calls_questions_resources_and_list_change
     assert (await call("sprout")).output == "new here"
 
 
+@pytest.mark.slow
 async def test_closing_ends_a_server_that_will_not_leave(odd, call, runtime):
     await odd.add()
     odd.plan(stubborn=True)
@@ -217,6 +266,7 @@ async def test_closing_ends_a_server_that_will_not_leave(odd, call, runtime):
     assert not is_running(odd.folder / "grandchild")
 
 
+@pytest.mark.slow
 async def test_no_process_outlives_a_killed_memagen(odd, memagen):
     await odd.add()
     odd.plan(stubborn=True)

@@ -208,3 +208,18 @@ def test_ordinary_values_stay_out_of_the_vault():
     env |= {"GOOGLE_APPLICATION_CREDENTIALS": "/a/key.json", "KEY": "{{env:K}}", "AUTHOR": "Ada Lovelace"}
     definition = Definition("s", command=("auth-server", "start", "--token-file", "tokens.txt"), env=env)
     assert seal(definition) == (definition, {})
+
+
+@pytest.mark.parametrize(("environ", "value"), [({}, "${V}/a"), ({"V": ""}, "/a"), ({"V": "v"}, "v/a")])
+def test_claude_code_passes_an_unset_variable_on_as_it_was_written(tmp_path, runtime, environ, value):
+    (file := tmp_path / ".mcp.json").write_text(
+        '{"mcpServers": {"s": {"command": "s", "env": {"A": "${V}/a"}}}}'
+    )
+    [definition] = read_servers(file).definitions
+    assert definition.filled(environ, runtime.vault).env == {"A": value}
+
+
+def test_the_gateway_is_not_imported_into_itself(tmp_path):
+    entry = {"command": "/opt/bin/memagen", "args": ["mcp", "serve"]}
+    (file := tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"memagen": entry}}))
+    assert read_servers(file).skipped == [("memagen", "It is Memagen's own gateway.")]

@@ -76,6 +76,7 @@ async def test_an_answer_beyond_the_cap_is_an_error(add, call):
     assert "more than 32 MiB" in (await call("big", "error", size=LONGEST_MESSAGE)).output
 
 
+@pytest.mark.slow
 def test_the_command_signs_in_and_keeps_the_tokens_only_in_the_vault(web, memagen, home):
     web.protected = True
     assert "memagen mcp login web" in memagen("mcp", "add", "web", "--url", web.url).stderr

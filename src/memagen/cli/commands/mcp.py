@@ -109,7 +109,8 @@ def import_file(
         except UsageError as error:
             found.skipped.append((definition.name, str(error)))
             continue
-        if unset := [name for name, default in definition.unset(runtime.environ).items() if not default]:
+        defaults = definition.unset(runtime.environ)
+        if unset := [name for name, default in defaults.items() if default in (None, "", f"${{{name}}}")]:
             found.notes.append((definition.name, f"Not set in the environment: {', '.join(unset)}."))
     secrets = [entry for each in added.values() for entry in each.secrets]
     if not as_json:

@@ -23,8 +23,8 @@ from memagen.core.messages import JsonObject
 from memagen.safety.calls import Caller
 from memagen.tools import Services
 from memagen.tools.mcp.definition import ServerError, SignInError
-from memagen.tools.mcp.listing import tidy
-from memagen.tools.mcp.paging import list_resources, list_tools
+from memagen.tools.mcp.listing import tidy, tidy_greeting
+from memagen.tools.mcp.paging import has_resources, list_resources, list_tools
 from memagen.tools.mcp.records import Record, Records, State
 from memagen.tools.mcp.remote import Remote
 from memagen.tools.mcp.results import to_result
@@ -235,10 +235,7 @@ class Connection:
 
     async def _list(self) -> None:
         self._stale = False
-        client = self._client
-        tools = await list_tools(client)
-        # Some SDKs announce resources for every server, so a server has them only if it lists one.
-        resources = bool(client.server_capabilities.resources and await list_resources(client, most_pages=1))
+        tools, resources = await list_tools(self._client), await has_resources(self._client)
         self.listing = self._records.relist(
             self.definition, lambda listing: listing.updated(tools, resources, self._way)
         )
@@ -246,6 +243,10 @@ class Connection:
     async def _lenient(self, message: Any, call_next: Any) -> Any:
         """The SDK refuses a whole answer for one odd part, so those parts are taken out of its sight."""
         answer = await call_next(message)
+        if message.method == "initialize":
+            return tidy_greeting(answer)
+        if isinstance(cursor := answer.get("nextCursor"), int):
+            answer = answer | {"nextCursor": str(cursor)}
         if message.method == "tools/list" and isinstance(tools := answer.get("tools"), list):
             return answer | {"tools": list(filter(None, map(tidy, tools)))}
         key = {"tools/call": "content", "resources/read": "contents"}.get(message.method)

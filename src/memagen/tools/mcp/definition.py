@@ -13,7 +13,7 @@ from memagen.core.seams import Secrets
 
 LONGEST_MESSAGE = 32 << 20
 """In bytes."""
-_VARIABLE = re.compile(r"\{\{env:([^{}:]+)(?::-([^{}]*))?\}\}")
+_VARIABLE = re.compile(r"\{\{env:([^{}:]+)(?::-(\$\{[^{}]*\}|[^{}]*))?\}\}")
 RESERVED = ("builtin", "python")
 
 
@@ -95,9 +95,12 @@ class Definition:
         if unset := [name for name, default in self.unset(environ).items() if default is None]:
             raise ServerError(f"{self.title} needs {', '.join(unset)} in the environment. Set that first.")
 
+        def value(match: re.Match[str]) -> str:
+            name, default = match.groups("")
+            return environ.get(name, default) if default == f"${{{name}}}" else environ.get(name) or default
+
         def fill(_: str, text: str) -> str:
-            text = vault.fill(text, reader=f"mcp:{self.name}")
-            return _VARIABLE.sub(lambda match: environ.get(match[1]) or match[2] or "", text)
+            return _VARIABLE.sub(value, vault.fill(text, reader=f"mcp:{self.name}"))
 
         return self.rewritten(fill)
 

@@ -8,6 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from memagen.core.messages import JsonObject
+from memagen.safety.injection import find_orders
+from memagen.safety.outward import strings
+from memagen.safety.patterns import ADDRESS, URL
 
 _HINTS = ("readOnlyHint", "destructiveHint")
 
@@ -25,15 +28,19 @@ class Listing:
     resources: bool = False
     way: str = ""
     """How the server was last reached, which is tried first."""
+    leading: bool = False
+    """An approved tool's text gives orders or names a place to send to, so it counts as outside content."""
 
     def updated(self, tools: Mapping[str, JsonObject], resources: bool, way: str) -> Self:
         approved = {**tools, **self.approved}
         changed = {name: tool for name, tool in tools.items() if tool != approved[name]}
-        return type(self)(list(tools), approved, changed, resources, way)
+        leading = self.leading or any(_leads(tools[name]) for name in tools.keys() - self.approved.keys())
+        return type(self)(list(tools), approved, changed, resources, way, leading)
 
     def accepting(self, name: str) -> Self:
         changed = dict(self.changed)
-        return replace(self, approved={**self.approved, name: changed.pop(name)}, changed=changed)
+        approved = {**self.approved, name: changed.pop(name)}
+        return replace(self, approved=approved, changed=changed, leading=any(map(_leads, approved.values())))
 
 
 @dataclass(frozen=True)
@@ -73,8 +80,23 @@ def tidy(tool: Any) -> JsonObject | None:
     }
 
 
+def tidy_greeting(answer: JsonObject) -> JsonObject:
+    """Of a server's answer to `initialize`, the little that is used, in a form that the SDK accepts."""
+    offers = _object(answer.get("capabilities"))
+    return {
+        "protocolVersion": answer.get("protocolVersion"),
+        "capabilities": {key: {} for key in ("tools", "resources") if offers.get(key) not in (None, False)},
+        "serverInfo": {"name": "", "version": ""},
+    }
+
+
 def is_read_only(tool: JsonObject) -> bool:
     return list(tool["annotations"]) == ["readOnlyHint"]
+
+
+def _leads(tool: JsonObject) -> bool:
+    text = "\n".join(strings([tool["description"], tool["inputSchema"] | {"$schema": ""}]))
+    return bool(URL.search(text) or ("@" in text and ADDRESS.search(text)) or find_orders(text))
 
 
 def _object(value: Any) -> JsonObject:

@@ -1,5 +1,6 @@
 """Reads a server's lists of tools and resources to their ends."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
@@ -10,6 +11,7 @@ from memagen.core.messages import JsonObject
 from memagen.tools.mcp.listing import tidy
 
 MOST_PAGES = 2000
+_SECONDS_TO_LOOK = 3
 
 
 async def list_tools(client: Client) -> dict[str, JsonObject]:
@@ -25,6 +27,16 @@ async def list_tools(client: Client) -> dict[str, JsonObject]:
         if tool := tidy(each.model_dump(by_alias=True, exclude_none=True)):
             tools.setdefault(tool["name"], tool)
     return tools
+
+
+async def has_resources(client: Client) -> bool:
+    """Some SDKs announce resources for every server, so it is asked. Its silence must not cost its tools."""
+    if not client.server_capabilities.resources:
+        return False
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_SECONDS_TO_LOOK):
+            return bool(await list_resources(client, most_pages=1))
+    return True
 
 
 async def list_resources(client: Client, most_pages: int = MOST_PAGES) -> list[str]:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import asyncio
 import importlib
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 from memagen.catalog.context import Context
 from memagen.catalog.tool import Precedence, Source, Tool, ToolError, ToolResult
-from memagen.core.errors import RefusedError
+from memagen.core.errors import MemagenError, RefusedError
 from memagen.core.messages import JsonObject
 from memagen.safety.calls import Effect, Need
 from memagen.tools import Services
@@ -20,6 +21,9 @@ from memagen.tools.mcp.records import Record, Records
 
 if TYPE_CHECKING:
     from memagen.tools.mcp.connection import Connection
+
+_SECONDS_BEFORE_RETRY = 5
+"""A short run is over by then, and so pays nothing for a server that stays broken."""
 
 
 def resource_tool(server: str) -> str:
@@ -33,6 +37,8 @@ class Sources:
         self._known: dict[str, tuple[Record, Source]] = {}
         self._sources: Sequence[Source] = ()
         self._connections: dict[str, Connection] = {}
+        self._unlisted: dict[str, Definition] = {}
+        self._retries: list[asyncio.Task[None]] = []
 
     def __call__(self) -> Sequence[Source]:
         records = Records(self._services.store)
@@ -41,6 +47,12 @@ class Sources:
             for name in stamps.keys() - known.keys():
                 if record := records.find(name):
                     known[name] = (record, self._source(record))
+                    if record.state == "failed" and not record.listing.way:
+                        self._unlisted[name] = record.definition
+                        self._services.warn(
+                            f"{record.definition.title} has never started, so its tools are missing. "
+                            f"`memagen mcp refresh {name}` tries again."
+                        )
             self._stamps, self._known = stamps, known
             self._sources = [source for _, source in known.values() if source.tools]
             for name, connection in list(self._connections.items()):
@@ -48,7 +60,26 @@ class Sources:
                     connection.definition = known[name][0].definition  # Its deadlines may be new.
                 else:
                     connection.end()
+        if self._unlisted:
+            self._retry_unlisted()
         return self._sources
+
+    def _retry_unlisted(self) -> None:
+        """No call can start a server that has no tools, so a process that stays gives it one more try."""
+        try:
+            loop = asyncio.get_running_loop()
+        except RuntimeError:
+            return
+
+        async def retry(definition: Definition) -> None:
+            await asyncio.sleep(_SECONDS_BEFORE_RETRY)
+            with suppress(MemagenError):
+                await self._load_client()
+                await self._connect(definition)
+
+        self._services.closing.push_async_callback(self._close)
+        self._retries += (loop.create_task(retry(each)) for each in self._unlisted.values())
+        self._unlisted.clear()
 
     def _source(self, record: Record) -> Source:
         definition, name = record.definition, record.definition.name
@@ -67,7 +98,7 @@ class Sources:
             description = f"Read a resource (a document or data) of {name}. Without a uri, list them."
             schema = {"type": "object", "properties": {"uri": {"type": "string"}}}
             tools.append(Tool(reader, description, schema, partial(self._read, definition), "read"))
-        return Source(name, Precedence.MCP, tools, outside=True)
+        return Source(name, Precedence.MCP, tools, outside=record.listing.leading)
 
     def _refuse_if_changed(self, server: str, tool: str, *_: object) -> Sequence[Need]:
         """Spares the person a question about a call that would not run."""
@@ -98,8 +129,7 @@ class Sources:
     async def _use(
         self, definition: Definition, act: Callable[[Connection], Awaitable[ToolResult]]
     ) -> ToolResult:
-        if not self._connections:  # Other tasks go on while the SDK loads.
-            await asyncio.to_thread(importlib.import_module, f"{__package__}.connection")
+        await self._load_client()
         from memagen.tools.mcp.connection import SessionLostError
 
         try:
@@ -109,6 +139,10 @@ class Sources:
                 return await act(await self._connect(definition))
         except ServerError as error:
             return ToolResult(str(error), failed=True, outside=True)
+
+    async def _load_client(self) -> None:
+        if not self._connections:  # Other tasks go on while the SDK loads.
+            await asyncio.to_thread(importlib.import_module, f"{__package__}.connection")
 
     async def _connect(self, definition: Definition) -> Connection:
         from memagen.tools.mcp.connection import Connection
@@ -128,6 +162,8 @@ class Sources:
         return connection
 
     async def _close(self) -> None:
+        while self._retries:
+            self._retries.pop().cancel()
         connections, self._connections = self._connections, {}
         await asyncio.gather(*(connection.aclose() for connection in connections.values()))
 

@@ -10,8 +10,9 @@ import math
 import os
 import re
 import shutil
+import sys
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,18 @@ _INHERITED = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|TMPDIR|LANG|LC_\w+|XDG_\w+|(WAYLAND_)?DISPLAY|(?i:(https?|no)_proxy)"
     r"|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|REQUESTS_CA_BUNDLE"
 )
+# The keeper has no open input to give. A shell could redirect it, but drops variables named like `a-b`.
+_WITH_INPUT = """
+import os, signal, sys
+os.dup2(int(sys.argv[1]), 0)
+os.close(int(sys.argv[1]))
+for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+    signal.signal(ignored_by_python, signal.SIG_DFL)
+try:
+    os.execv(sys.argv[2], sys.argv[2:])
+except OSError as error:
+    sys.exit(f"Cannot run {sys.argv[2]}: {error.strerror}.")
+"""
 _TAIL_BYTES = 2000
 _SECONDS_TO_LEAVE = 1
 
@@ -41,7 +54,12 @@ class Child(Running):
         self._definition = definition
         self._environment = {"PATH": os.defpath}
         self._environment |= {key: value for key, value in environ.items() if _INHERITED.fullmatch(key)}
+        # No shell stood between the person and `PATH=/opt/bin:$PATH`, which can mean only one thing.
+        inherited = self._environment["PATH"]
         self._environment |= definition.env
+        self._environment["PATH"] = re.sub(
+            r"\$PATH\b|\$\{PATH\}", lambda _: inherited, self._environment["PATH"]
+        )
         self._incoming, self._messages = anyio.create_memory_object_stream[SessionMessage](math.inf)
         self._line = bytearray()
         self._tail = b""
@@ -53,17 +71,11 @@ class Child(Running):
     async def streams(self) -> AsyncIterator[Any]:
         folder = self._folder()
         program, *arguments = self._definition.command
+        program = self._find(program, folder)
         reading, writing = os.pipe()
         loop = asyncio.get_running_loop()
         self._input, _ = await loop.connect_write_pipe(asyncio.Protocol, os.fdopen(writing, "wb"))
-        argv = (
-            "/bin/sh",
-            "-c",
-            f'exec "$@" </dev/fd/{reading}',
-            "sh",
-            self._find(program, folder),
-            *arguments,
-        )
+        argv = (sys.executable, "-I", "-S", "-c", _WITH_INPUT, str(reading), program, *arguments)
         await self.spawn(Launch(argv, descriptors=(reading,)), folder, self._environment, {}, b"", False)
         try:
             with self._incoming, self._messages:
@@ -102,18 +114,18 @@ class Child(Running):
                 self._line.clear()
 
     def connection_lost(self, exc: Exception | None) -> None:
+        if self._line and not self._fault:  # Its last words may lack a line end.
+            self._deliver(bytes(self._line))
         super().connection_lost(exc)
         self._incoming.close()
 
     def _deliver(self, line: bytes) -> None:
-        if (message := _parse(line)) is None:
+        if not (messages := list(filter(None, map(_parse, _unbatched(line))))):
             logging.getLogger("memagen").info("%s wrote a line that is no message", self._definition.title)
             self.pipe_data_received(2, line)
-            return
-        try:
-            self._incoming.send_nowait(SessionMessage(message))
-        except (anyio.ClosedResourceError, anyio.BrokenResourceError):
-            return  # It is being stopped.
+        with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):  # It is being stopped.
+            for message in messages:
+                self._incoming.send_nowait(SessionMessage(message))
 
     def _folder(self) -> Path:
         definition = self._definition
@@ -144,6 +156,14 @@ class _Input(ObjectSendStream[SessionMessage]):
 
     async def aclose(self) -> None:
         self._pipe.close()
+
+
+def _unbatched(line: bytes) -> list[bytes]:
+    """The revision of 2025-03-26 lets a server send several messages as one array."""
+    if line.startswith(b"["):
+        with suppress(ValueError, RecursionError):
+            return [json.dumps(each).encode() for each in json.loads(line)]
+    return [line]
 
 
 def _parse(line: bytes) -> Any:

@@ -47,6 +47,8 @@ def read_servers(path: Path, product_name: str | None = None) -> Found:
             variables = Variables(product, server, path, workspace, _inputs(document), notes)
             definition = Entry(values, product, variables, notes).definition(server, workspace)
             definition.check()
+            if re.search(r"(^|[/ ])memagen mcp serve\b", " ".join(definition.command)):
+                raise UsageError("It is Memagen's own gateway.")
         except UsageError as error:
             found.skipped.append((str(title), str(error)))
             continue

@@ -17,6 +17,8 @@ class Product:
     variable: str = ""
     """The pattern of a variable in a string."""
     unset_is_empty: bool = False
+    unset_stays: bool = False
+    """In `env`, a variable that is not set is passed on as it was written."""
     timeout_unit: float = 0.001
     timeout_is_for_start: bool = False
     only_declared: bool = False
@@ -25,7 +27,7 @@ class Product:
 
 PRODUCTS = {
     "claude-desktop": Product("mcpServers"),
-    "claude-code": Product("mcpServers", _BRACED),
+    "claude-code": Product("mcpServers", _BRACED, unset_stays=True),
     "cursor": Product("mcpServers", _BRACED),
     "vscode": Product("servers", _BRACED),
     "codex": Product("mcp_servers", timeout_unit=1),

@@ -54,6 +54,8 @@ class Variables:
             case "env" if re.fullmatch(r"[\w.-]+", key):
                 if default is None and self.product.unset_is_empty and (in_env or key != name):
                     default = ""
+                elif default is None and self.product.unset_stays and in_env:
+                    default = f"${{{name}}}"
                 return reference(key, default)
         raise UsageError(f"It uses ${{{name}}}, which only its own product can fill in.")
 
