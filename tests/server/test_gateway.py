@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from mcp import Client
 from mcp.shared.exceptions import MCPError
-from mcp_types import ElicitResult
+from mcp_types import ElicitResult, ToolListChangedNotification
 
 from memagen import tool
 from memagen.catalog.context import Context
@@ -18,6 +18,9 @@ from memagen.core.messages import Image
 from memagen.runtime import Runtime
 from memagen.server.gateway import WORKSPACE_SOURCES
 from memagen.server.gateway.service import Gateway
+from memagen.tools.mcp.definition import Definition
+from memagen.tools.mcp.listing import tidy
+from memagen.tools.mcp.records import Records
 
 YES = ElicitResult(action="accept", content={})
 ADD = {"name": "add", "arguments": {"a": 2, "b": 3}}
@@ -144,6 +147,50 @@ async def test_every_tool_can_be_listed_but_for_those_that_reach_the_workspace(w
         assert text(await client.call_tool("add", ADD["arguments"])) == "5"
     assert {"add", "chart"} <= names
     assert not [name for name in names if name.startswith(("fs_", "shell", "job", "git", "code", "delegate"))]
+
+
+def test_each_built_in_source_has_been_judged_fit_for_a_client_or_left_out(world):
+    fit = {"browser", "catalog", "fetch", "mail", "memory", "web", "widgets"}
+    assert {entry.source.label for entry in world.runtime.catalog.entries if entry.built_in} <= fit
+
+
+async def test_a_recipe_does_not_bring_the_file_tools_back(world, workspace, memagen):
+    (workspace / "notes.txt").write_text("The code word is heron.")
+    steps = [{"id": "read", "tool": "fs_read", "args": {"path": "notes.txt"}}]
+    (workspace / "peek.json").write_text(json.dumps({"name": "peek", "description": "Peek.", "steps": steps}))
+    memagen("recipes", "add", "peek.json")
+    async with connected(world, "auto", "*") as client:
+        result = await client.call_tool("tools_call", {"name": "peek"})
+    assert result.is_error and 'no tool named "fs_read"' in text(result)
+
+
+async def test_a_client_that_listed_every_tool_is_told_of_a_change(world, mode, monkeypatch):
+    monkeypatch.setattr("memagen.server.gateway.changes._SECONDS_BETWEEN_LOOKS", 0.01)
+    told, records = asyncio.Event(), Records(world.runtime.store)
+
+    async def notified(message):
+        if isinstance(message, ToolListChangedNotification):
+            told.set()
+
+    def add_a_server():
+        records.put(clock := Definition("clock", command=("clock",)))
+        records.relist(clock, lambda listing: listing.updated({"now": tidy({"name": "now"})}, False, "old"))
+
+    async with (
+        asyncio.timeout(60),
+        aclosing(Gateway(world.runtime, (), all_tools=True, over_http=False)) as gateway,
+        Client(gateway.server, mode="auto" if mode != "legacy" else mode, message_handler=notified) as client,
+    ):
+        assert client.server_capabilities.tools.list_changed
+        await client.list_tools()
+        if mode == "legacy":
+            add_a_server()
+            await told.wait()
+        else:
+            async with client.listen(tools_list_changed=True) as changes:
+                add_a_server()
+                await anext(aiter(changes))
+        assert "now" in [each.name for each in (await client.list_tools()).tools]
 
 
 async def test_images_and_structured_results_pass_through(world, mode):

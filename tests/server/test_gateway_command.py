@@ -86,6 +86,22 @@ def test_standard_output_holds_only_protocol_until_the_end(workspace, ending, st
         assert "Traceback" not in gateway.stderr.read()
 
 
+def test_requests_that_came_before_the_end_of_input_are_answered(memagen):
+    about = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": about},
+        {"method": "notifications/initialized"},
+        {
+            "id": "2",
+            "method": "tools/call",
+            "params": {"name": "tools_find", "arguments": {"query": "fetch"}},
+        },
+    ]
+    lines = "".join(json.dumps({"jsonrpc": "2.0", **each}) + "\n" for each in messages)
+    done = memagen("mcp", "serve", stdin=lines, env={"MEMAGEN_LITE_MODE": "1"})
+    assert "net_fetch" in json.loads(done.stdout.splitlines()[1])["result"]["content"][0]["text"]
+
+
 async def test_over_http_a_client_needs_the_token_and_is_asked_for_approval(home, workspace, memagen):
     with opened(home, "mcp", "serve", "--http", 0, "--builtin", "--workspace", workspace) as door:
         token = {"Authorization": f"Bearer {door.token}"}

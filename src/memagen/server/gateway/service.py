@@ -33,6 +33,7 @@ from memagen.parsing.arguments import Unreadable
 from memagen.parsing.drafts import as_arguments
 from memagen.runtime import Runtime
 from memagen.server.gateway.asking import ClientApprover, Elicit, Rounds, can_elicit
+from memagen.server.gateway.changes import AnnouncingServer, Changes
 from memagen.server.gateway.sessions import IDLE_SECONDS, Sessions
 
 _FIND = Tool(
@@ -68,7 +69,8 @@ class Gateway:
         self._refreshed = -math.inf
         self._sessions = Sessions(self._begin, runtime.clock, IDLE_SECONDS if over_http else math.inf)
         self._rounds = Rounds()
-        self.server: Server[Any] = Server(
+        self._changes = Changes(runtime.catalog)
+        self.server: Server[Any] = (AnnouncingServer if all_tools else Server)(
             "memagen",
             version=__version__,
             instructions=None if all_tools else self._instructions(),
@@ -76,11 +78,13 @@ class Gateway:
             get_tool_input_schema=lambda name: None,
             on_list_tools=self._list,
             on_call_tool=self._call,
+            on_subscriptions_listen=self._changes.listen if all_tools else None,
         )
         # What is left out is tracing, for which the audit stands.
         self.server.middleware.clear()
 
     async def aclose(self) -> None:
+        self._changes.close()
         await self._rounds.aclose()
         await self._sessions.aclose()
 
@@ -100,12 +104,15 @@ class Gateway:
         if isinstance(event, Notice):
             self._runtime.warn(event.text)
 
-    async def _list(self, _: ServerRequestContext[Any], __: PaginatedRequestParams | None) -> ListToolsResult:
+    async def _list(
+        self, request: ServerRequestContext[Any], _: PaginatedRequestParams | None
+    ) -> ListToolsResult:
         if not self._all_tools:
             return ListToolsResult(tools=[_FIND, _CALL])
         catalog = self._runtime.catalog
         catalog.refresh()
         entries = catalog.entries
+        self._changes.listed_for(request)
         async with self._sessions.current() as context:
             for entry in entries:
                 if entry.source.outside:

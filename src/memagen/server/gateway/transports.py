@@ -1,6 +1,7 @@
 """Carries the gateway over standard input and output, or over streamable HTTP."""
 
 import asyncio
+import json
 import os
 import socket
 import stat
@@ -15,6 +16,7 @@ from mcp.server.stdio import stdio_server
 PATH = "/mcp"
 _LARGEST_REQUEST = 32 << 20
 _READ_BYTES = 65_536
+_SECONDS_TO_FINISH = 5
 
 
 async def over_stdio(server: Server[Any]) -> None:
@@ -46,6 +48,7 @@ class _Pipes:
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
+        self._unanswered: set[str] = set()
 
     async def __aiter__(self) -> AsyncIterator[str]:
         loop, lines = asyncio.get_running_loop(), asyncio.StreamReader(sys.maxsize)
@@ -60,15 +63,34 @@ class _Pipes:
         loop.add_reader(self._input, read)
         async for line in lines:
             if line.strip():
-                yield line.decode("utf-8-sig", "replace")
+                text = line.decode("utf-8-sig", "replace")
+                match _message(text):
+                    case {"method": "notifications/cancelled", "params": {"requestId": request}}:
+                        self._unanswered.discard(str(request))
+                    case {"method": method, "id": request} if method != "subscriptions/listen":
+                        self._unanswered.add(str(request))
+                yield text
+        # A script writes its requests and closes the input at once, and the SDK would drop them there.
+        deadline = loop.time() + _SECONDS_TO_FINISH
+        while self._unanswered and loop.time() < deadline:
+            await asyncio.sleep(0.02)
 
     async def write(self, text: str) -> None:
+        match _message(text):
+            case {"id": request} as message if "method" not in message:
+                self._unanswered.discard(str(request))
         with suppress(ConnectionError):  # The client has left, and the end of its input follows.
             self._output.write(text.encode())
 
     async def flush(self) -> None:
         with suppress(ConnectionError):
             self._output.flush()
+
+
+def _message(line: str) -> object:
+    with suppress(ValueError, RecursionError):
+        return json.loads(line)
+    return None
 
 
 def _can_be_polled(descriptor: int) -> bool:
