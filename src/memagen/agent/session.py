@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
+from typing import Any
 
 from memagen.agent.history import WORKSPACE, History
 from memagen.agent.parts import Parts
@@ -164,9 +165,8 @@ class Session:
             case UserSaid() | Noted():
                 return replace(event, text=scrubber.mask(event.text))
             case ModelSaid():
-                text, reasoning, *written = scrubber.mask_json(
-                    [event.text, event.reasoning, *([call.name, call.arguments] for call in event.calls)]
-                )
+                made: list[Any] = [[call.name, call.arguments] for call in event.calls]
+                text, reasoning, *written = scrubber.mask_json([event.text, event.reasoning, *made])
                 calls = tuple(Call(call.id, *each) for call, each in zip(event.calls, written, strict=True))
                 opaque = event.opaque and replace(event.opaque, data=scrubber.mask_json(event.opaque.data))
                 return replace(event, text=text, reasoning=reasoning, calls=calls, opaque=opaque)
