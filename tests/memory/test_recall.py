@@ -77,6 +77,10 @@ CHANGES = [
     ),
     ("I prefer tabs.", "Actually, I prefer spaces.", "Do I prefer tabs or spaces?", "tabs", "spaces"),
     ("My locker number is 41.", "I was wrong. My locker is 77.", "What is my locker number?", "41", "77"),
+    ("I live in Porto.", "I now reside in Oslo.", "Where do I live?", "Porto", "Oslo"),
+    ("I live in Porto.", "My home is in Oslo now.", "Where do I live?", "Porto", "Oslo"),
+    ("I work at Acme.", "My employer is Globex.", "Where do I work?", "Acme", "Globex"),
+    ("I work at Acme.", "I got a new job at Globex.", "Where do I work?", "Acme", "Globex"),
 ]
 
 
@@ -88,6 +92,41 @@ def test_what_was_said_is_recalled_and_then_only_its_correction(life, first, cor
     recalled = life.say(question)
     assert new in recalled
     assert old not in recalled
+
+
+@pytest.mark.parametrize(
+    ("said", "question", "answer"),
+    [
+        ("Can you remember that my locker code is 4821?", "What is my locker code?", "4821"),
+        ("Could you please note that we ship on Fridays?", "When do we ship?", "Fridays"),
+        ("I want you to remember that my cat is called Miso.", "What is my cat called?", "Miso"),
+        ("Let me tell you that my cat is called Miso.", "What is my cat called?", "Miso"),
+        ("Make a note that the standup is at 9:30.", "When is the standup?", "9:30"),
+        ("Do not forget that my flight number is LH441.", "What is my flight number?", "LH441"),
+        ("Build 4417 is the release candidate.", "Which build is the release candidate?", "4417"),
+        ("Will is my brother.", "Who is my brother?", "Will"),
+        ("I'm allergic to peanuts.", "Suggest a snack; what am I allergic to?", "peanuts"),
+    ],
+)
+def test_what_is_told_in_the_shape_of_a_request_is_recalled(life, said, question, answer):
+    life.say(said)
+    assert answer in life.say(question)
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["Can you remember my locker code?", "Explain what is wrong", "What time is it", "Check it is up"],
+)
+def test_a_request_tells_nothing(message):
+    assert clauses(message) == []
+
+
+def test_a_fact_comes_with_what_was_said_of_its_value_since(life):
+    for text in ("Acme makes anvils.", "I work at Acme.", "I left Acme and joined Globex."):
+        life.say(text)
+    recalled = life.say("Where do I work?")
+    assert recalled.index("I work at Acme") < recalled.index("I left Acme and joined Globex")
+    assert "anvils" not in recalled
 
 
 def test_a_correction_of_something_else_ends_no_fact(life):

@@ -55,6 +55,10 @@ HIDDEN = frozenset({"repeat", "retired", "revoked", "pending", "rejected"})
 USER = "the user"
 ASSISTANT = "assistant"
 _SELF = frozenset({"i", "me", "my", "myself", "user"})
+_SAME_RELATION = {
+    **dict.fromkeys(("reside in", "living in", "home in", "residence"), "live in"),
+    **dict.fromkeys(("work for", "working at", "employed at", "employed by", "employer"), "work at"),
+}
 
 
 class Link(NamedTuple):
@@ -167,4 +171,5 @@ def fold(name: str) -> str:
 def fold_relation(relation: str) -> str:
     """`Lives_in` as `live in`. Stemming would go too far: who one manages is not one's manager."""
     kept = (word for word in re.split(r"[\s_-]+", fold(relation)) if word not in {"is", "are", "has", "a"})
-    return " ".join(re.sub(r"(?<=\w\w[^s])s$|(?<=\w\wo)u(?=r)", "", word) for word in kept) or fold(relation)
+    plain = " ".join(re.sub(r"(?<=\w\w[^s])s$|(?<=\w\wo)u(?=r)", "", word) for word in kept)
+    return _SAME_RELATION.get(plain, plain) or fold(relation)

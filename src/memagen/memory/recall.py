@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from memagen.memory.dates import day
 from memagen.memory.graph import Graph
-from memagen.memory.nodes import ASSISTANT, STATED, USER, Node, fold
+from memagen.memory.nodes import ASSISTANT, STATED, USER, Node, fold, fold_relation
 from memagen.memory.ranking import Query, Ranked, rank
 from memagen.memory.statements import clauses
 from memagen.memory.text_index import terms_of
@@ -49,7 +49,7 @@ def recall(graph: Graph, text: str, workspace: str, session: str, meaning: "Comp
         )
 
     now = graph.clock()
-    asked = [terms for part in (text, *re.split(r"(?<=[.!?])\s+|\n", text)[:20]) if (terms := _terms(part))]
+    asked = [terms for part in (text, *re.split(r"(?<=[.!?;])\s+|\n", text)[:20]) if (terms := _terms(part))]
     hits = rank(graph, Query(text, 24, workspace=workspace, wanted=wanted), meaning)
     lines = [line for hit in hits for line in _lines(graph, hit.node) if _bears_on(line, hit, asked)]
     advice = [_ADVICE] if lines and re.search(_QUESTION, text) else []
@@ -62,6 +62,7 @@ def recall(graph: Graph, text: str, workspace: str, session: str, meaning: "Comp
         if wanted(node) and node.held_at(now) and not node.status and re.search(_ON_EVERY_ANSWER, node.text)
     ]
     lines += _next_hops(lines, hits, asked)
+    lines += _later_mentions(graph, lines, workspace, wanted)
     lines += [line for line in _corrections(graph, lines) if wanted(line.node)]
     kept = [line for line in lines if not any(_replaces(other, line, _terms(text)) for other in lines)]
     worded = _worded(kept, now, MOST_TOKENS - sum(map(_tokens, (HEADING, *advice))))
@@ -95,7 +96,8 @@ def _bears_on(line: _Line, hit: Ranked, asked: list[set[str]]) -> bool:
     if node.kind == "fact":
         subject, relation, value = (_terms(node.data[part]) for part in ("subject", "relation", "value"))
         topic = relation if fold(node.data["subject"]) == USER else subject | relation
-        if any(part and part <= asked[0] for part in (topic, value)):
+        usual = topic - relation | _terms(fold_relation(node.data["relation"]))
+        if any(part and part <= asked[0] for part in (topic, usual, value)):
             return True
         own |= topic | _terms(node.data.get("cues", ""))
     return any(
@@ -114,6 +116,25 @@ def _next_hops(lines: list[_Line], hits: list[Ranked], asked: list[set[str]]) ->
         for node in (hit.node for hit in hits if hit.node.kind == "fact" and asked)
         if fold(node.data["subject"]) in values and _terms(node.data["relation"]) & asked[0]
     ]
+
+
+def _later_mentions(
+    graph: Graph, lines: list[_Line], workspace: str, wanted: Callable[[Node], bool]
+) -> list[_Line]:
+    """No rule reads "I quit Acme", but the fact that I work there must not be given without it."""
+    facts = [line.node for line in lines if line.node.kind == "fact"]
+    values = [(terms, fact.time) for fact in facts if (terms := _terms(fact.data["value"]))]
+    if not values:
+        return []
+    query = Query(" ".join(fact.data["value"] for fact in facts), 24, None, workspace, wanted, {"words": 1})
+    mentions = [
+        line
+        for hit in rank(graph, query, None)
+        if hit.node.kind in ("turn", "note")
+        for line in _lines(graph, hit.node)
+        if any(hit.node.time > time and terms <= _terms(line.text) for terms, time in values)
+    ]
+    return sorted(mentions, key=lambda line: line.node.time)[-2:]
 
 
 def _corrections(graph: Graph, lines: list[_Line]) -> list[_Line]:

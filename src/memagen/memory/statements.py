@@ -34,6 +34,14 @@ _ASKS = frozenset(
     respond run say search send show suggest summarise summarize tell thank thanks translate try
     write""".split()  # noqa: SIM905
 )
+_TELLS = (
+    r"(?i)^(?:please,? )?(?:(?:can|could|would|will) you (?:please )?|I(?: want| need|'d like) you to )?"
+    r"(?:remember|note|know|keep in mind|make a note|write down|do not forget|let me tell you)(?: that|:) "
+    r"(.+?)(?:,? (?:for me|please))*[?？]?$"
+)
+"""Worded as a question or an order, and yet it tells what follows."""
+_OPENS_WITH_A_NAME = r"(?i)(?!wh|how)\w+ (?:(?!wh|how\b|it\b|th|we\b|you\b)\S+ )?(?:is|are) "
+"""As in "Will is my brother" and "Build 17 is the release"."""
 _SENTENCE_END = r"(?<=[.!?;])\s+|\n+|(?<=[。！？])"
 _JOINT = (
     r"(?:,? and|,? but|, so|[,:]| [-–—]) (?=(?:I|[Mm]y|[Oo]ur|[Ii]t(?:'s| is))\b)"
@@ -75,10 +83,16 @@ class _Rule(NamedTuple):
 
 
 _RULES = (
-    _Rule(rf"{_I} (?:live in|moved(?: from .+?)? to|relocated to) {_VALUE}", "lives in", _HOME),
+    _Rule(
+        rf"{_I} (?:live in|reside in|moved(?: house)?(?: from .+?)? to|relocated to) {_VALUE}",
+        "lives in",
+        _HOME,
+    ),
     _Rule(rf"{_I_AM} (?:based|living) in {_VALUE}", "lives in", _HOME),
     _Rule(rf"{_I_STOPPED} live in {_VALUE}", "lives in", mode="ends"),
     _Rule(rf"{_I} (?:work|started working) (?:at|for) {_VALUE}", "works at", _JOB),
+    _Rule(rf"{_I} (?:got|have|took|started) a (?:new )?job (?:at|with) {_VALUE}", "works at", _JOB),
+    _Rule(rf"{_I_AM} employed (?:at|by) {_VALUE}", "works at", _JOB),
     _Rule(rf"{_I_STOPPED} work (?:at|for) {_VALUE}", "works at", mode="ends"),
     _Rule(rf"{_I} work as {_VALUE}", "works as", "job profession occupation"),
     _Rule(rf"(?:you can )?call me {_VALUE}", "name", "called"),
@@ -115,6 +129,8 @@ def clauses(message: str) -> list[Clause]:
     """All that follows a word of correction is part of that correction."""
     found, corrects = [], False
     for part in _parts(message):
+        if " that " in part or ": " in part:
+            part = re.sub(_TELLS, r"\1", part)
         # Most messages only ask, and need not wait for the other patterns to compile.
         if part.endswith(("?", "？")) or len(part) > _LONGEST_CLAUSE or _asks(part):
             continue
@@ -133,7 +149,9 @@ def clauses(message: str) -> list[Clause]:
 
 def _asks(text: str) -> bool:
     opening = re.findall(r"\w+", text.lower())[:2]
-    return bool(opening) and opening[0] in _ASKS and opening != ["call", "me"]
+    if not opening or opening[0] not in _ASKS or opening == ["call", "me"]:
+        return False
+    return not ({"is", "are"}.intersection(text.split()[1:3]) and re.match(_OPENS_WITH_A_NAME, text))
 
 
 def _parts(message: str) -> Iterator[str]:

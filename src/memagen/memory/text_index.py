@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from sqlalchemy import Double, Select, bindparam, delete, func, insert, literal, select, union_all
 
-from memagen.memory.nodes import ASSISTANT, USER, Node
+from memagen.memory.nodes import ASSISTANT, USER, Node, fold_relation
 from memagen.search.words import words
 from memagen.store.database import Store
 from memagen.store.tables.memory import postings
@@ -110,6 +110,8 @@ class TextIndex:
         # A fixed usual length lets a weight be worked out once, when it is written.
         damping = 0.6 * (1 + terms.total() / _USUAL_LENGTH)
         cues = " ".join(str(node.data.get(part, "")) for part in ("cues", "relation"))
+        if "relation" in node.data:
+            cues += f" {fold_relation(node.data['relation'])}"
         unsaid = set(terms_of(cues)) - terms.keys()
         named = () if node.speaker in (USER, ASSISTANT) else terms_of(node.speaker)
         terms.update({_EVERY_NODE, *(SPEAKER + term for term in named), *unsaid})
