@@ -53,6 +53,11 @@ def test_a_file_that_a_windows_shell_redirected_reads_the_same(tmp_path, encodin
     assert read(tmp_path / "run") == parse(text, "")
 
 
+def test_an_array_of_the_lines_reads_the_same():
+    text = whole_file(growing(9))
+    assert parse(json.dumps(list(map(json.loads, text.splitlines())), indent=1), "") == parse(text, "")
+
+
 @pytest.mark.parametrize(
     ("text", "message"), [("a,b\n1,2\n", "not a timeline"), ('{"v":"2.0","type":"format"}', "format 2.0")]
 )

@@ -165,10 +165,10 @@ class Follower:
         return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
-def past(parts: Parts, session: SessionInfo) -> list[Line]:
+def past(parts: Parts, session: SessionInfo, *, patiently: bool = True) -> list[Line]:
     """A whole session, as it stands now."""
     follower = Follower(parts, session.id, session.created)
-    follower.catch_up(patiently=True)
+    follower.catch_up(patiently=patiently)
     return [follower.opening(session.title), *follower.news(), follower.closing()]
 
 

@@ -1,6 +1,7 @@
 """Reads a timeline, and skips bad lines, unknown types and duplicates."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -27,8 +28,8 @@ def read(path: Path) -> Timeline:
 def parse(text: str, name: str) -> Timeline:
     lines: list[Line] = []
     skipped, seen, has_header = [], set(), False
-    for number, row in enumerate(text.split("\n"), 1):
-        if not (row := row.strip(" \t\r\ufeff\x1a")):
+    for number, row in enumerate(_rows(text), 1):
+        if not (row := row.strip(" ,\t\r\ufeff\x1a")):
             continue
         try:
             value = json.loads(row)
@@ -51,6 +52,14 @@ def parse(text: str, name: str) -> Timeline:
             "`memagen timeline export SESSION` writes one."
         )
     return Timeline(sorted(lines, key=lambda line: line.t), skipped)
+
+
+def _rows(text: str) -> list[str]:
+    """`export --json` writes the lines as one array."""
+    if text.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            return list(map(json.dumps, json.loads(text)))
+    return text.split("\n")
 
 
 def _require_version(version: str, name: str) -> None:

@@ -174,4 +174,4 @@ def _sessions_before(run: Sequence["Line"]) -> list[list["Line"]]:
     sessions = sorted(runtime.log.sessions(), key=lambda session: -session.created)
     if any(session.id == own for session in sessions):
         sessions = list(dropwhile(lambda session: session.id != own, sessions))[1:]
-    return [past(runtime, session) for session in sessions[:_EARLIER_SESSIONS]]
+    return [past(runtime, each, patiently=each is sessions[0]) for each in sessions[:_EARLIER_SESSIONS]]
