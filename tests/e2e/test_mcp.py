@@ -50,6 +50,12 @@ def test_a_server_is_added_listed_reviewed_and_removed(memagen, odd):
     assert "no MCP server" in memagen("mcp", "timeout", "odd", "5", status=2).stderr
 
 
+def test_a_small_servers_tool_is_called_without_a_search(memagen, odd, model):
+    memagen("mcp", "add", "odd", "--", *odd.command)
+    model.says(call("pid"), "Done.")
+    assert [each["status"] for each in memagen.json("run", "Go.", "--allow", "pid")["calls"]] == ["ok"]
+
+
 def test_listing_tools_neither_starts_a_server_nor_loads_the_sdk(memagen, odd):
     memagen("mcp", "add", "odd", "--", *odd.command)
     listed = memagen("tools", "list", env={"PYTHONPROFILEIMPORTTIME": "1"})

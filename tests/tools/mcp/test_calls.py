@@ -92,6 +92,12 @@ async def test_progress_keeps_a_long_call_alive(odd, call):
     assert (await call("slowly")).output == "done"
 
 
+async def test_progress_does_not_keep_a_call_alive_for_ever(odd, call, monkeypatch):
+    monkeypatch.setattr("memagen.tools.mcp.waiting._MOST_DEADLINES", 0)
+    await odd.add(timeout=1)
+    assert "was cancelled" in (await call("slowly", "error")).output
+
+
 async def test_cancelling_a_call_cancels_only_that_request(odd, call):
     await odd.add()
     pid = (await call("pid")).output

@@ -77,7 +77,7 @@ class _Pipes:
 
     async def write(self, text: str) -> None:
         match _message(text):
-            case {"id": request} as message if "method" not in message:
+            case {"id": request, "result": _} | {"id": request, "error": _}:
                 self._unanswered.discard(str(request))
         with suppress(ConnectionError):  # The client has left, and the end of its input follows.
             self._output.write(text.encode())

@@ -13,12 +13,16 @@ from memagen.core.approval import Question
 from memagen.core.messages import JsonObject
 from memagen.safety.calls import Caller
 
+_MOST_DEADLINES = 60
+"""Progress may stretch a call to this many times its deadline, since a stuck server may go on reporting."""
+
 
 @dataclass(eq=False)
 class Wait:
     caller: Caller
     seconds: float
     deadline: asyncio.Timeout
+    latest: float
     questions: int = 0
     unanswered: bool = False
     """The server asked something, and there was nobody to ask."""
@@ -26,7 +30,8 @@ class Wait:
     """The result as the server sent it."""
 
     async def progressed(self, *_: Any, **__: Any) -> None:
-        self.restart()
+        if asyncio.get_running_loop().time() < self.latest:
+            self.restart()
 
     def restart(self) -> None:
         """The deadline counts silence, and never the time that a person takes."""
@@ -46,7 +51,9 @@ class Waiting:
     @asynccontextmanager
     async def wait(self, caller: Caller, seconds: float) -> AsyncIterator[Wait]:
         async with asyncio.timeout(seconds) as deadline:
-            wait = Wait(caller, seconds, deadline)
+            wait = Wait(
+                caller, seconds, deadline, asyncio.get_running_loop().time() + seconds * _MOST_DEADLINES
+            )
             self._waits.append(wait)
             token = self.current.set(wait)
             try:
