@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 import subprocess
@@ -172,3 +173,16 @@ def test_the_command_undoes_a_whole_turn_of_the_agent(memagen, model, workspace)
     assert "Restored a.txt" in memagen("undo").stdout
     assert picture(workspace) == before
     assert memagen.json("undo")["restored"] == []
+
+
+def test_a_full_disk_does_not_cost_the_turn(undo, run, workspace, monkeypatch):
+    def fail(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = picture(workspace)
+    run("echo z > a.txt; echo new > new.txt")
+    with monkeypatch.context() as full:
+        full.setattr("memagen.safety.undo.restoring.write_atomically", fail)
+        assert undo.last(workspace).unfinished
+    assert undo.last(workspace).restored == ("a.txt",)
+    assert picture(workspace) == before

@@ -16,7 +16,7 @@ from memagen.cli.output import json_option, say, say_json
     help="The folder that the agent worked in. By default, this one.",
 )
 @json_option
-def command(workspace: Path, as_json: bool) -> None:
+def command(workspace: Path, as_json: bool) -> int:
     """Take back the last turn that changed files.
 
     Run it again to go further back. A file that you have edited since is left as it is.
@@ -26,3 +26,4 @@ def command(workspace: Path, as_json: bool) -> None:
         say_json(report)
     else:
         say(str(report))
+    return int(report.unfinished)

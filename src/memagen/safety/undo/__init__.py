@@ -79,6 +79,8 @@ class Undo:
                 turn = (steps.c.session == newest.session) & (steps.c.turn == newest.turn)
                 changes = combined(load(row.changes) for row in connection.execute(query.where(turn)))
             report = Restoration(workspace, changes, self._shelf(key)).run(newest.session)
+            if report.unfinished:
+                return report
             with self._store.write() as connection:
                 connection.execute(delete(steps).where(here, turn, steps.c.id <= newest.id))
             if not all(map(is_cache, changes)):

@@ -14,6 +14,7 @@ from memagen.safety.undo.versions import Change, Changes, Version, is_cache, mov
 
 _MOST_LISTED = 20
 _DAMAGED = "its copy in Memagen's home is missing or damaged"
+_PASSING = frozenset({errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO, errno.EMFILE})
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Report:
     removed: tuple[str, ...]
     left: dict[str, str]
     session: str = ""
+    unfinished: bool = False
+    """The disk failed, so the turn is kept for another try."""
 
     def __str__(self) -> str:
         lines = []
@@ -32,6 +35,8 @@ class Report:
             lines += [f"{verb} {path}" for path in paths[:_MOST_LISTED]]
             if len(paths) > _MOST_LISTED:
                 lines.append(f"{verb} {len(paths) - _MOST_LISTED:,} more")
+        if self.unfinished:
+            lines.append("Mend that, and undo again to finish this turn.")
         return "\n".join(lines) or "Nothing to undo in this workspace."
 
 
@@ -42,6 +47,7 @@ class Restoration:
         self._changes = changes
         self._plan: dict[str, Change] = {}
         self._left: dict[str, str] = {}
+        self._unfinished = False
 
     def run(self, session: str) -> Report:
         for path in sorted(self._changes):
@@ -67,6 +73,7 @@ class Restoration:
             removed=tuple(path for path in done if not self._changes[path].before),
             left={path: reason for path, reason in sorted(self._left.items()) if not is_cache(path)},
             session=session,
+            unfinished=self._unfinished,
         )
 
     def _consider(self, path: str, change: Change) -> None:
@@ -159,6 +166,7 @@ class Restoration:
         try:
             yield
         except OSError as error:
+            self._unfinished |= error.errno in _PASSING
             self._leave(path, error.strerror or str(error))
 
 
