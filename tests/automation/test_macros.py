@@ -2,7 +2,6 @@ import itertools
 import json
 
 import pytest
-import yaml
 
 from memagen import Agent, tool
 from memagen.automation.macros.book import MacroBook
@@ -111,6 +110,14 @@ def test_a_rejected_run_stays_rejected_with_its_parts_and_a_deferred_one_comes_b
     assert mined(times(6, release)) == []
 
 
+def test_the_steps_of_recipes_are_not_mined(mined, runtime, workspace):
+    runtime.log.begin("run", "background", workspace, "Recipe")
+    for each in times(3, release):
+        runtime.log.append("run", each)
+    assert len(mined(times(1, release))) == 0
+    assert [macro.count for macro in mined(times(3, release))] == [4]
+
+
 def test_erasing_the_events_erases_the_proposal(mined, runtime):
     assert mined(times(3, release))
     runtime.log.redact(entry.id for entry in runtime.log.since(0, 100))
@@ -122,6 +129,7 @@ def test_the_threshold_settles_where_three_in_four_are_approved():
     assert threshold(["approved"] * 4) < 0.7 < threshold(["approved", "rejected"])
 
 
+@pytest.mark.timeout(300)
 def test_a_macro_goes_from_a_session_to_a_tool_whose_steps_pass_the_gate(memagen, model, workspace):
     for name in "abcd":
         (workspace / name).write_text(f"text of {name} {{{{ 1 + 1 }}}}")
@@ -145,10 +153,16 @@ def test_a_macro_goes_from_a_session_to_a_tool_whose_steps_pass_the_gate(memagen
     assert audited.count("fs_write") == 4
 
     (workspace / "recipe.yaml").write_text(memagen("macros", "export", "back_up").stdout)
-    assert yaml.safe_load((workspace / "recipe.yaml").read_text())["steps"][1]["args"]["path"] == "{{ copy }}"
     memagen("macros", "remove", "back_up")
     assert memagen.json("macros", "list") == []
     assert "back_up" not in memagen("tools", "list").stdout
+
+    memagen("recipes", "add", "recipe.yaml")
+    run = memagen.json(
+        "recipes", "run", "back_up", "--set", "path=d", "--set", "copy=e", "--allow", "fs_write"
+    )
+    assert (workspace / "e").read_text() == "text of d {{ 1 + 1 }}"
+    assert "done already" in memagen("recipes", "resume", run["id"]).stderr
 
 
 async def test_macros_nest_and_go_stale_before_any_step_when_a_tool_changes(model, workspace, runtime):
@@ -181,6 +195,9 @@ async def test_macros_nest_and_go_stale_before_any_step_when_a_tool_changes(mode
     await work("trio", count=1)
     assert ran == ["three", "one", "two"]
     ran.clear()
+    model.says(call("trio", n=0), "Done.")
+    result = await Agent(tools=tools, allow=["three", "one"], workspace=workspace).run("Go")
+    assert (result.calls[0].status, ran) == ("denied", [])
     result = await work("trio", count=1, tools=[tools[0], make("two", str), tools[2]])
     assert "stale" in result.calls[0].output
     assert ran == []

@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from memagen.automation.recipes import carriers, carrying
+from memagen.catalog.tool import ToolResult
 from memagen.core.errors import UsageError
 from memagen.safety.rules import parse_rule
 from memagen.store.tables.recipes import exposures, steps
@@ -116,3 +117,18 @@ async def test_a_worker_that_only_seemed_dead_starts_no_further_step(kitchen, mo
         kitchen.released.set()
         await task
     assert kitchen.seen == ["before", "hang"]
+
+
+@pytest.mark.parametrize(
+    ("more", "status"),
+    [("", "done"), ("method: head", "done"), ("method: DELETE", "waiting"), ("data: x", "waiting")],
+)
+async def test_a_fetch_that_was_cut_short_is_repeated_only_if_it_reads(kitchen, monkeypatch, more, status):
+    async def send(*_):
+        kitchen.entered.set()
+        await kitchen.released.wait()
+        return ToolResult("A page.")
+
+    monkeypatch.setattr("memagen.tools.fetch.request.Fetch.send", send)
+    text = f"steps: [{{tool: net_fetch, args: {{url: 'https://mine.example/', {more}}}}}]"
+    assert (await kitchen.resume(await kitchen.interrupt(text))).status == status

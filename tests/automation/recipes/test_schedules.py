@@ -99,3 +99,22 @@ async def test_the_daily_cap_on_background_calls_applies(kitchen, monkeypatch):
     kitchen.runs.begin(kitchen.job("steps: [{tool: note, for_each: range(3)}]"))
     [run] = await work_off(kitchen)
     assert (run.status, len(kitchen.seen), "2 background calls" in run.reason) == ("failed", 2, True)
+
+
+async def test_a_recipe_that_it_calls_is_listed_and_pinned_too(kitchen):
+    inner = (
+        "name: inner\nparameters: {to: {}}\nsteps: [{tool: fs_write, args: {path: '{{ to }}', content: %s}}]"
+    )
+    kitchen.add(inner % "old")
+    kitchen.add("name: middle\nparameters: {to: {}}\nsteps: [{tool: inner, args: {to: '{{ to }}'}}]")
+    text = "steps: [{id: a, tool: middle, args: {to: one}}, {tool: inner, args: {to: '{{ steps.a.ok }}'}}]"
+    schedules = Schedules(kitchen.runtime)
+    found = schedules.foresee(schedules.add(kitchen.job(text, ["fs_write:one"]), "@hourly"))
+    assert [(each.step, each.does, bool(each.obstacle)) for each in found if "fs_" in each.does] == [
+        ("a > 1 > 1", "fs_write one", False),
+        ("2 > 1", "fs_write *", True),
+    ]
+    kitchen.add(inner % "new")
+    kitchen.now += 3600
+    await work_off(kitchen)
+    assert (kitchen.workspace / "one").read_text() == "old"

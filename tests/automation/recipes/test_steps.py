@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from memagen.catalog.context import Context
 from memagen.core.approval import Decision
 from tests.support.scripted import call
@@ -131,3 +133,42 @@ async def test_recipes_that_call_each_other_in_a_circle_stop(kitchen):
     kitchen.add("name: two\nsteps: [{tool: one}]")
     kitchen.add("name: one\nsteps: [{tool: two}]")
     assert "one calls itself" in (await as_tool(kitchen, "one")).output
+
+
+COPY = """
+    parameters: {rest: {type: integer, default: 0}}
+    steps:
+      - {id: a, tool: fs_read, args: {path: a, limit: "{{ rest }}"}}
+      - {tool: fs_write, args: {path: b, content: "{{ steps.a.output }}"}}
+"""
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"", b"a line\r\n" * 9000, b"x" * 50_000, rb'```\n{"a": "b\nc"}\n```'],
+    ids=["empty", "many lines", "one long line", "escapes"],
+)
+async def test_a_file_reaches_the_next_step_whole(kitchen, workspace, data):
+    (workspace / "a").write_bytes(data)
+    await kitchen.run(COPY)
+    assert (workspace / "b").read_bytes() == data
+    (workspace / "b").unlink()
+    kitchen.add(COPY)
+    await as_tool(kitchen, "trial", "fs_write")
+    assert (workspace / "b").read_bytes() == data
+
+
+async def test_a_step_gets_the_lines_that_it_asks_for_and_no_note(kitchen, workspace):
+    (workspace / "a").write_text("1\n2\n3\n")
+    await kitchen.run(COPY, rest=2)
+    assert (workspace / "b").read_text() == "1\n2\n"
+
+
+@pytest.mark.parametrize(
+    ("data", "words"), [(b"\0\1\2" * 9, "binary"), (b"GIF89a", "binary"), (b"x" * 101, "at most 100")]
+)
+async def test_a_file_that_a_step_cannot_take_whole_fails_it(kitchen, workspace, monkeypatch, data, words):
+    monkeypatch.setattr("memagen.tools.files.reading._MOST_FOR_A_STEP", 100)
+    (workspace / "a").write_bytes(data)
+    run = await kitchen.run(COPY)
+    assert (run.status, words in run.reason, (workspace / "b").exists()) == ("failed", True, False)

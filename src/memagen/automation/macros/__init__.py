@@ -8,6 +8,7 @@ from functools import lru_cache
 from sqlalchemy import select
 
 from memagen.agent.parts import Parts
+from memagen.automation.steps import RoutineTool
 from memagen.catalog.context import Context
 from memagen.catalog.namespace import Catalog, Entry
 from memagen.catalog.tool import Precedence, Source, Supplier, Tool, ToolError, ToolResult
@@ -68,7 +69,7 @@ def _tool(parts: Parts, name: str, approved: JsonObject) -> Tool:
             raise RefusedError(
                 "\n".join([f"None of {name} ran.", *(f"{s.does}: {s.obstacle}" for s in stopped)])
             )
-        return await run_as_tool(routine, arguments, context, parts)
+        return await run_as_tool("macros", routine, arguments, context, parts)
 
-    # It is unasked since it has no effect of its own: each of its steps passes the gate.
-    return Tool(name, approved["description"], approved["schema"], run, unasked=True)
+    stored = json.dumps(approved["routine"])
+    return RoutineTool(name, approved["description"], approved["schema"], run, stored=stored)

@@ -17,6 +17,8 @@ _ABSENT = object()
 _RESERVED = (
     "steps",
     "item",
+    "self",
+    "loop",
     "now",
     "today",
     "true",

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from memagen.automation.macros.drafting import MOST_PARAMETERS, Draft, Run, draft
 from memagen.automation.macros.recurrence import IN_A_SESSION, recurring
@@ -16,6 +16,7 @@ from memagen.core.seams import Clock
 from memagen.store.database import Store
 from memagen.store.sessions import EventLog
 from memagen.store.tables.macros import cursor, macros
+from memagen.store.tables.sessions import sessions
 
 LEAST_SUCCESS = 0.8
 UNDECIDED = ("proposed", "deferred")
@@ -25,6 +26,8 @@ _BATCH = 200
 _DRIFT = 0.02
 _KNOWN = select(macros.c.trail, macros.c.status, macros.c.events)
 _CURSOR = select(cursor.c.event)
+_SCRIPTED = select(sessions.c.id).where(sessions.c.kind == "background", sessions.c.id.in_(bindparam("ids")))
+"""A recipe's runs recur, but it is a tool already."""
 
 
 @dataclass
@@ -63,7 +66,8 @@ class Miner:
             if not entries:
                 return False
             trace = Trace(connection)
-            trails = [trace.add(entry) for entry in entries]
+            scripted = set(connection.scalars(_SCRIPTED, {"ids": list({each.session for each in entries})}))
+            trails = [trace.add(entry) for entry in entries if entry.session not in scripted]
             trace.forget_the_oldest()
             connection.execute(delete(cursor))
             connection.execute(insert(cursor), {"event": entries[-1].id})

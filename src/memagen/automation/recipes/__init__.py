@@ -6,6 +6,7 @@ from functools import lru_cache
 from sqlalchemy import select
 
 from memagen.agent.parts import Parts
+from memagen.automation.steps import RoutineTool
 from memagen.catalog.context import Context
 from memagen.catalog.tool import Precedence, Source, Supplier, Tool, ToolResult
 from memagen.core.messages import JsonObject
@@ -36,8 +37,7 @@ def _tool(parts: Parts, name: str, version: int) -> Tool:
         from memagen.automation.steps.as_tool import run_as_tool
         from memagen.automation.steps.model import Routine
 
-        return await run_as_tool(Routine.model_validate_json(stored), arguments, context, parts)
+        return await run_as_tool("recipes", Routine.model_validate_json(stored), arguments, context, parts)
 
     description, schema = json.loads(listing)
-    # It is unasked since it has no effect of its own: each of its steps passes the gate.
-    return Tool(name, description, schema, run, unasked=True)
+    return RoutineTool(name, description, schema, run, stored=stored)

@@ -10,6 +10,7 @@ from memagen.automation.recipes.carriers import is_worker, present
 from memagen.automation.recipes.checking import checked_values
 from memagen.automation.recipes.journal import LegEnded, StoredExposure, StoredJournal
 from memagen.automation.recipes.runs import Choice, Job, Run, Runs, Status
+from memagen.automation.steps.nesting import PINNED, called_by
 from memagen.automation.steps.outcome import Outcome
 from memagen.automation.steps.running import Ending, Runner, scope_of
 from memagen.catalog.context import Context
@@ -34,10 +35,11 @@ class Door:
 
 
 def checked(parts: Parts, job: Job) -> Job:
-    """The job with its values typed, once it is fit to be stored."""
+    """The job with its values typed and what it calls pinned, once it is fit to be stored."""
     for rule in job.rules:
         parse_rule(rule)
-    job = replace(job, values=checked_values(job.routine, job.values))
+    values = checked_values(job.routine, job.values)
+    job = replace(job, values=values, called=called_by(job.routine, parts.catalog))
     if parts.scrubber.leak_in("\n".join(strings([job.values, job.rules, job.routine.model_dump()]))):
         raise UsageError(
             "The recipe, a value or a rule holds a key, and a run keeps these in the clear. "
@@ -100,6 +102,7 @@ async def _take_steps(parts: Parts, run: Run, journal: StoredJournal, background
     caller = Caller(run.id, job.workspace, rules=job.rules, approver=door.approver, exposure=exposure)
     caller = replace(caller, inbox=True, background=background, scope=run.schedule)
     parts.catalog.refresh()
+    PINNED.set(job.called)  # For this task alone.
     context = Context(caller, parts.dispatcher, door.emit)
     async with aclosing(context.resources):
         scope = scope_of(job.routine, job.values, run.created)

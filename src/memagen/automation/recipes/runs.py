@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
@@ -34,16 +34,19 @@ class Job:
     values: JsonObject
     workspace: Path
     rules: tuple[str, ...] = ()
+    called: Mapping[str, Routine] = field(default_factory=dict)
+    """The macros and recipes that it calls, so that an edit of one inherits no rule or grant."""
 
     def dump(self) -> str:
-        routine = self.routine.model_dump(mode="json", exclude_defaults=True)
-        return json.dumps(vars(self) | {"routine": routine, "workspace": str(self.workspace)})
+        kept = vars(self) | {"workspace": str(self.workspace)}
+        return json.dumps(kept, default=lambda each: each.model_dump(mode="json", exclude_defaults=True))
 
     @classmethod
     def load(cls, text: str) -> Self:
         kept = json.loads(text)
         routine = Routine.model_validate(kept["routine"])
-        return cls(routine, kept["values"], Path(kept["workspace"]), tuple(kept["rules"]))
+        called = {name: Routine.model_validate(each) for name, each in kept["called"].items()}
+        return cls(routine, kept["values"], Path(kept["workspace"]), tuple(kept["rules"]), called)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ async def call_tool(step: Step, scope: Mapping[str, Any], context: Context) -> O
     arguments = {key: fill(entry, key, value, scope) for key, value in step.args.items()}
     # Who chose the destination matters only once outside content has come in.
     chosen = context.caller.exposure.exposed and is_chosen(step, arguments, context)
-    call = await context.call(step.tool, arguments, chosen_by_person=chosen)
+    call = await replace(context, for_a_step=True).call(step.tool, arguments, chosen_by_person=chosen)
     output = "" if call.output == _NO_OUTPUT else call.output
     waits = call.status != "ok" and "request" in call.details
     return Outcome("waiting" if waits else call.status, output, call.details)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from memagen.agent.parts import Parts
 from memagen.automation.steps.model import Routine
+from memagen.automation.steps.nesting import PINNED
 from memagen.automation.steps.running import Runner, scope_of
 from memagen.catalog.context import Context
 from memagen.catalog.tool import ToolError, ToolResult
@@ -15,7 +16,13 @@ _INSIDE: ContextVar[tuple[str, ...]] = ContextVar("inside", default=())
 """The routines that the current task is inside of."""
 
 
-async def run_as_tool(routine: Routine, values: JsonObject, context: Context, parts: Parts) -> ToolResult:
+async def run_as_tool(
+    origin: str, routine: Routine, values: JsonObject, context: Context, parts: Parts
+) -> ToolResult:
+    """`origin` tells a macro from the recipe that was saved under its name."""
+    entry = parts.catalog.get(f"{origin}__{routine.name}")
+    name = entry.name if entry else routine.name
+    routine = PINNED.get({}).get(name, routine)
     calls: list[CallFinished] = []
 
     def watch(event: Event) -> None:
@@ -24,9 +31,9 @@ async def run_as_tool(routine: Routine, values: JsonObject, context: Context, pa
         context.emit(event)
 
     inside = _INSIDE.get()
-    if routine.name in inside:
-        raise ToolError(f"{routine.name} calls itself, through {' > '.join(inside)}. Break the circle.")
-    token = _INSIDE.set((*inside, routine.name))
+    if name in inside:
+        raise ToolError(f"{name} calls itself, through {' > '.join(inside)}. Break the circle.")
+    token = _INSIDE.set((*inside, name))
     try:
         scope = scope_of(routine, values, parts.clock())
         ending = await Runner(routine, scope, replace(context, emit=watch), parts).run()
@@ -34,7 +41,7 @@ async def run_as_tool(routine: Routine, values: JsonObject, context: Context, pa
         _INSIDE.reset(token)
     origins = {call.origin for call in calls if call.outside}
     result = ToolResult(
-        ending.output or "Done.",
+        ending.output or ("" if context.for_a_step else "Done."),
         outside=bool(origins),
         relays=min(origins & {"builtin"} or origins, default=""),
     )

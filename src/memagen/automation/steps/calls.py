@@ -1,15 +1,17 @@
-"""Turns a tool step into a call, and tells whether the person chose where that call goes."""
+"""Turns a tool step into a call, and tells who chose where it goes and whether it can be made twice."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from memagen.automation.steps import RoutineTool
 from memagen.automation.steps.model import Step
 from memagen.automation.steps.templates import is_template, render
 from memagen.catalog.context import Context
 from memagen.catalog.namespace import Entry
 from memagen.catalog.repair import repair
 from memagen.core.errors import MemagenError
+from memagen.core.events import CallStarted
 from memagen.core.messages import Call, JsonObject, new_id
 from memagen.safety.calls import Attempt
 from memagen.safety.outward import destinations
@@ -42,6 +44,15 @@ def is_chosen(step: Step, arguments: JsonObject, context: Context) -> bool:
     except MemagenError:
         return False
     return _places(real) <= _places(other)
+
+
+def is_safe_to_repeat(call: CallStarted, context: Context) -> bool:
+    """A macro or a recipe has no effect but those of its steps, which are judged as they start."""
+    entry = context.dispatcher.catalog.get(call.tool)
+    if entry and entry.built_in and entry.name == "net_fetch":
+        method = call.arguments.get("method") or "GET"
+        return not call.arguments.get("body") and method.strip().upper() in {"GET", "HEAD"}
+    return entry is not None and (entry.tool.repeatable or isinstance(entry.tool, RoutineTool))
 
 
 def _stand_in(value: Any, word: str) -> Any:

@@ -1,15 +1,17 @@
 """Says what a routine's steps would ask for, before any of them runs."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from memagen.automation.steps.calls import attempt_of, fill
 from memagen.automation.steps.model import Routine, Step, leaves
+from memagen.automation.steps.nesting import routine_of
 from memagen.automation.steps.templates import TemplateError, render
 from memagen.catalog.context import Context
 from memagen.core.errors import MemagenError
+from memagen.parsing.arguments import coerce
 from memagen.safety.outward import sends
 from memagen.safety.remedies import shown_target
 
@@ -29,8 +31,10 @@ class Foreseen:
     """No answer of the person's would let it run."""
 
 
-def foresee(routine: Routine, scope: Mapping[str, Any], context: Context) -> Iterator[Foreseen]:
-    """`scope` comes from `scope_of`. This has no effect."""
+def foresee(
+    routine: Routine, scope: Mapping[str, Any], context: Context, inside: Collection[str] = ()
+) -> Iterator[Foreseen]:
+    """`scope` comes from `scope_of`. It looks into the routines that are called too, and has no effect."""
     for name, step in leaves(routine.steps):
         sure = step.when is True and step.for_each is None
         if step.approval:
@@ -43,6 +47,21 @@ def foresee(routine: Routine, scope: Mapping[str, Any], context: Context) -> Ite
         else:
             found = _of_call(name, step, scope, context)
             yield replace(found, certain=found.certain and sure)
+            for each in _within(step, scope, context, inside):
+                yield replace(each, step=f"{name} > {each.step}", certain=each.certain and sure)
+
+
+def _within(
+    step: Step, scope: Mapping[str, Any], context: Context, inside: Collection[str]
+) -> Iterator[Foreseen]:
+    entry = context.dispatcher.catalog.get(step.tool)
+    if entry and entry.name not in inside and (inner := routine_of(entry)):
+        known = {key: render(each, scope) for key, each in step.args.items() if _known(each, scope) == each}
+        values = inner.with_defaults(coerce(known, entry.spec)[0])
+        # A value that is not known yet is left out, and so is not known inside either.
+        given = {key: each for key, each in values.items() if key in known or key not in step.args}
+        times = {key: scope[key] for key in ("now", "today")}
+        yield from foresee(inner, times | given | {"steps": {}}, context, {*inside, entry.name})
 
 
 def _of_call(name: str, step: Step, scope: Mapping[str, Any], context: Context) -> Foreseen:

@@ -8,11 +8,11 @@ from typing import Any
 
 from memagen.agent.parts import Parts
 from memagen.automation.steps.actions import ask_person, call_tool, give_task
+from memagen.automation.steps.calls import is_safe_to_repeat
 from memagen.automation.steps.model import Routine, Step, leaves, numbered
 from memagen.automation.steps.outcome import Fields, Journal, Outcome
 from memagen.automation.steps.templates import TemplateError, as_text, braced, render, render_text
 from memagen.catalog.context import Context
-from memagen.catalog.tool import Precedence
 from memagen.core.errors import MemagenError
 from memagen.core.events import CallStarted, Event
 from memagen.core.messages import JsonObject
@@ -133,7 +133,7 @@ class Runner:
             if isinstance(event, CallStarted):
                 if step.timeout and limit.when() is None:
                     limit.reschedule(asyncio.get_running_loop().time() + step.timeout)
-                if not (unsafe or self._is_safe_to_repeat(event.tool)):
+                if not (unsafe or is_safe_to_repeat(event, self.context)):
                     self.journal[key] = Outcome("unknown", _NO_OUTCOME)
                     unsafe = True
             self.context.emit(event)
@@ -157,11 +157,6 @@ class Runner:
         if outcome.status == "waiting" and unsafe:
             return Outcome("unknown", f"{outcome.output} To go on, it must run again from its start.")
         return outcome
-
-    def _is_safe_to_repeat(self, tool: str) -> bool:
-        """A macro or a recipe has no effect but those of its steps, which are judged as they start."""
-        entry = self.parts.catalog.get(tool)
-        return entry is not None and (entry.tool.repeatable or entry.source.precedence is Precedence.MACRO)
 
 
 def _holds(condition: bool | str, scope: Mapping[str, Any]) -> bool:

@@ -49,11 +49,11 @@ def add(file: Path, check: bool, as_json: bool) -> None:
     routine = read_recipe(file, runtime.catalog)
     if not check:
         routine = Book(runtime).add(routine)
-        for each in Schedules(runtime).of(routine.name):
-            if (kept := each.job.routine.version) != routine.version:
-                notice(
-                    f"{each.id} keeps version {kept} and its grants. Schedule the recipe again to move it."
-                )
+        for each in Schedules(runtime).all():
+            for kept in (each.job.routine, *each.job.called.values()):
+                if kept.name == routine.name and 0 < kept.version != routine.version:
+                    again = f"Schedule {each.job.routine.name} again to move it."
+                    notice(f"{each.id} keeps version {kept.version} and its grants. {again}")
     if as_json:
         say_json(_recipe_row(routine))
     else:
@@ -173,10 +173,15 @@ def runs(run_id: str | None, limit: int | None, as_json: bool) -> None:
 def resume(run_id: str, retry: bool, skip: bool, as_json: bool, **options: Any) -> int:
     """Go on with a run from its last finished step."""
     from memagen.automation.recipes import carrying
+    from memagen.automation.recipes.runs import Runs
+    from memagen.automation.steps.running import Ending
 
     if retry and skip:
         raise UsageError("Give --retry or --skip, and not both.")
     runtime, door = open_runtime(**options), carrying.Door(terminal_approver(), _show)
+    if (found := Runs(runtime).get(run_id)).status == "done":  # A worker may have been first.
+        notice(f"Run {found.id} is done already, so nothing ran.")
+        return _report(found, Ending(), as_json)
     going_on = carrying.resume(runtime, run_id, "retry" if retry else "skip" if skip else None, door)
     return _report(*run_async(runtime, going_on), as_json)
 

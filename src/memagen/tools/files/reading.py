@@ -4,6 +4,7 @@ import base64
 import io
 import os
 import re
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -29,6 +30,7 @@ from memagen.tools.files.places import (
 # An encoding is judged on this much of a file, and it is the largest image that providers take.
 _SAMPLE = 3_750_000
 _MOST_ENTRIES = 100_000
+_MOST_FOR_A_STEP = 10_000_000
 _KINDS = (
     (rb"\x89PNG\r\n", "a PNG image", "image/png"),
     (rb"\xff\xd8\xff", "a JPEG image", "image/jpeg"),
@@ -60,52 +62,83 @@ def fs_read(
         limit = max(end_line - max(offset, 1) + 1, 1)
     if min(offset, limit, column) < 0:
         raise ToolError("offset, limit and column cannot be negative. The first line is offset=1.")
+    part = _Part(max(offset, 1), limit, max(column, 1), context.for_a_step)
     with explaining("read", place, context.workspace):
         if place.is_dir():
-            return ToolResult(_folder(place, name, max(offset, 1), limit))
+            return ToolResult(_folder(place, name, replace(part, column=1)))
         with open_regular(place) as file:
-            return _file(file, name, max(offset, 1), limit, max(column, 1))
+            return _file(file, name, part)
 
 
-def _folder(folder: Path, name: str, offset: int, limit: int) -> str:
+@dataclass(frozen=True)
+class _Part:
+    """What was asked for. A model gets a page of it, and a step gets all of it or an error."""
+
+    offset: int
+    limit: int
+    column: int
+    for_a_step: bool
+
+    def of(self, text: TextIO, extent: str) -> str:
+        _skip(text, self.offset - 1, self.column - 1)
+        if self.for_a_step:
+            return _whole(text, extent, self.limit)
+        return _page(text, extent, self.offset, self.limit, self.column)
+
+
+def _folder(folder: Path, name: str, part: _Part) -> str:
     with os.scandir(folder) as entries:
         lines = sorted(entry_line(entry, folder) for entry in islice(entries, _MOST_ENTRIES))
-    if not lines:
+    if part.for_a_step and len(lines) == _MOST_ENTRIES:
+        raise ToolError(f"{name} has too many entries for a step to take whole. List it with a command.")
+    if not lines and not part.for_a_step:
         return f"The folder {name} is empty."
     extent = f"{len(lines):,}{' or more' * (len(lines) == _MOST_ENTRIES)} entries"
-    return _page(io.StringIO("\n".join(lines)), extent, offset, limit, 1)
+    return part.of(io.StringIO("\n".join(lines)), extent)
 
 
-def _file(file: BinaryIO, name: str, offset: int, limit: int, column: int) -> ToolResult:
+def _file(file: BinaryIO, name: str, part: _Part) -> ToolResult:
     size = os.fstat(file.fileno()).st_size
     start = file.read(_SAMPLE)
     whole = len(start) < _SAMPLE
     if not start:
-        return ToolResult(f"[{name} is empty.]")
+        return ToolResult("" if part.for_a_step else f"[{name} is empty.]")
     for signature, kind, media_type in _KINDS:
         if re.match(signature, start, re.DOTALL):
-            if media_type and whole:
+            if media_type and whole and not part.for_a_step:
                 image = Image(media_type, base64.b64encode(start).decode())
                 return ToolResult(f"{name} is {kind} of {size_in_words(size)}.", images=(image,))
-            return _described(name, f"a binary file, {kind},", size)
+            return _described(name, f"a binary file, {kind},", size, part)
     decoded = decode(start) if whole else decode_start(start)
     if decoded is None:
-        return _described(name, "a binary file", size)
+        return _described(name, "a binary file", size, part)
     extent = size_in_words(size)
     if whole:
         extent = f"{sum(1 for _ in io.StringIO(decoded.text, newline='')):,} lines"
     file.seek(len(decoded.mark))
     with io.TextIOWrapper(file, decoded.encoding, errors="replace", newline="") as text:
-        return ToolResult(_page(text, extent, offset, limit, column))
+        return ToolResult(part.of(text, extent))
 
 
-def _described(name: str, kind: str, size: int) -> ToolResult:
-    return ToolResult(f"{name} is {kind} of {size_in_words(size)}. To look into it, run a command.")
+def _described(name: str, kind: str, size: int, part: _Part) -> ToolResult:
+    text = f"{name} is {kind} of {size_in_words(size)}. To look into it, run a command."
+    return ToolResult(text, failed=part.for_a_step)
+
+
+def _whole(text: TextIO, extent: str, limit: int) -> str:
+    taken = text.read(_MOST_FOR_A_STEP + 1)
+    if limit:
+        taken = "".join(islice(io.StringIO(taken, newline=""), min(limit, len(taken))))
+    if len(taken) > _MOST_FOR_A_STEP:
+        raise ToolError(
+            f"A step takes at most {_MOST_FOR_A_STEP:,} characters, and this has {extent}. "
+            "Give offset and limit, or use a command."
+        )
+    return taken
 
 
 def _page(text: TextIO, extent: str, offset: int, limit: int, column: int) -> str:
     """Whole lines while they fit. A line longer than a page is itself read in pages, by `column`."""
-    _skip(text, offset - 1, column - 1)
     lines: list[str] = []
     room = PAGE
     while (line := text.readline(PAGE + 1)) and len(line) <= room and not 0 < limit <= len(lines):
