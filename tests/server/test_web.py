@@ -184,10 +184,10 @@ def test_a_failing_model_ends_the_turn_with_its_reason(door):
 
 
 def test_attachments_reach_the_model_and_a_refused_message_begins_nothing(door):
-    files = [upload("menu.txt", "Café\r\n".encode("utf-16")), upload("a.gif", b"GIF89a" + bytes(20))]
+    files = [upload("menu.txt", "Café\r\nTea\r".encode("utf-16")), upload("a.gif", b"GIF89a" + bytes(20))]
     follow(door, say(door, "Read.", "Read.", files=files))
     sent = json.dumps(door.model.last_message, ensure_ascii=False)
-    assert "menu.txt:]\\nCafé\\n" in sent and "data:image/gif" in sent
+    assert "menu.txt:]\\nCafé\\nTea\\n" in sent and "data:image/gif" in sent
 
     known = len(ok(door.api.get("/sessions")))
     for data, told in ((bytes(range(256)), "neither text"), (b"word " * 900_000, "window")):

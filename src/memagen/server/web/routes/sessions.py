@@ -126,9 +126,8 @@ def _attachments(files: tuple[Upload, ...]) -> tuple[list[Image], dict[str, str]
         if image := as_image(file.data):
             images.append(image)
         elif decoded := decode(file.data):
-            texts[f"{name} ({len(texts) + 1})" if name in texts else name] = decoded.text.replace(
-                "\r\n", "\n"
-            )
+            text = decoded.text.replace("\r\n", "\n").replace("\r", "\n")
+            texts[f"{name} ({len(texts) + 1})" if name in texts else name] = text
         else:
             raise UsageError(f"{name} is neither text nor a PNG, JPEG, GIF or WebP image. Convert it first.")
     return images, texts
