@@ -5,10 +5,13 @@
 FOLDER holds `locomo.json`, conversations from github.com/snap-research/locomo (Maharana, Lee, Tulyakov,
 Bansal, Barbieri and Fang, ACL 2024; CC BY-NC 4.0). Only the turns are indexed, each conversation alone,
 and no language model is called. Install the `semantic` extra.
+
+LoCoMo's turns make no facts, so the signal `graph` is measured on two-hop questions over made-up facts.
 """
 
 import argparse
 import json
+import random
 import tempfile
 from collections import defaultdict
 from datetime import datetime
@@ -36,6 +39,36 @@ def without(*signals):
     return {name: weight for name, weight in WEIGHTS.items() if name not in signals}
 
 
+def two_hops(settings):
+    """How often the fact that answers "Where does X's sister live?" is among the first ten hits."""
+    rng = random.Random(0)
+    people, towns, firms = (
+        [
+            "".join(rng.choice("bdfklmnprstv") + rng.choice("aeiou") for _ in range(4)).title()
+            for _ in range(n)
+        ]
+        for n in (200, 30, 30)
+    )
+    asking = {"lives in": ("Where does {} live?", towns), "works at": ("Where does {} work?", firms)}
+    with tempfile.TemporaryDirectory() as folder, Memory.open(Path(folder) / "memory.db") as memory:
+        facts = {
+            (person, relation): memory.remember(person, relation, rng.choice(values))
+            for person in people
+            for relation, (_, values) in asking.items()
+        }
+        questions = []
+        for person, other in zip(people[:100], people[100:], strict=True):
+            tie, relation = rng.choice(["sister", "manager", "dentist"]), rng.choice(list(asking))
+            memory.remember(person, tie, other)
+            questions.append((asking[relation][0].format(f"{person}'s {tie}"), facts[other, relation]))
+        for label, weights in settings.items():
+            found = [
+                fact in {hit.id for hit in memory.search(question, 10, weights=weights)}
+                for question, fact in questions
+            ]
+            print(f"two hops over facts, {label}: {100 * mean(found):.1f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -45,6 +78,7 @@ def main():
     if not options.quick:
         settings |= {f"without {name}": without(name) for name in WEIGHTS}
         settings["without turn edges"] = without(*OVER_THE_GRAPH)
+        settings["without meaning, words"] = without("meaning", "words")
         settings["words alone"] = {"words": 1.0}
 
     recalls = defaultdict(lambda: defaultdict(list))
@@ -68,6 +102,7 @@ def main():
     for label, by_group in recalls.items():
         print(f"{label:22}" + "".join(f"{100 * mean(by_group[group]):13.1f}" for group in groups))
     print(", ".join(f"{each['sample_id']} {100 * mean(whole[each['sample_id']]):.1f}" for each in samples))
+    two_hops({"all signals": WEIGHTS, "without graph": without("graph")})
 
 
 if __name__ == "__main__":

@@ -89,6 +89,16 @@ def test_the_graph_finds_the_second_hop(memory):
         assert ("Bea lives in Town of Bea" in [hit.text for hit in hits]) is found
 
 
+def test_the_second_hop_outranks_facts_that_only_share_its_relation(memory):
+    for number in range(60):
+        memory.remember(f"Person{number}", "lives in", f"Town{number}")
+    for number in range(12):
+        memory.remember(f"Person{number}", "dentist", f"Person{number + 30}")
+    hits = memory.search("Where does Person3's dentist live?", 3)
+    assert "Person33 lives in Town33" in [hit.text for hit in hits]
+    assert memory.search("Where does Person3 live?")[0].text == "Person3 lives in Town3"
+
+
 def test_other_workspaces_cannot_crowd_out_this_one(memory):
     own = memory.note("The release train leaves when the long checklist is done.", origin=Origin("/one"))
     for number in range(150):

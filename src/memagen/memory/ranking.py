@@ -229,17 +229,24 @@ class _Signals:
         )
         heat = {node: self._relevance[node] for node in facts[:3]}
         spread = dict(heat)
+        met = {node: set(self._matches[node]) for node in heat}
         for _ in range(2 if heat else 0):
-            reached: dict[int, float] = defaultdict(float)
-            for source, _kind, entity in self._graph.edges_from(heat, "refers_to"):
-                for edge in _unless_hub(self._graph.edges_to([entity], "about", limit=_HUB + 1)):
-                    reached[edge.source] = max(reached[edge.source], heat[source])
-            self._admit(reached, len(reached) + 1)
-            own = self._measure()
-            # A hop counts for most when the fact that it reaches has some relevance of its own.
-            heat = {n: reached[n] * min(0.5 + 2 * own[n], 1.2) for n in reached if n in self.pool}
-            spread |= {node: max(value, spread.get(node, 0)) for node, value in heat.items()}
-            heat = dict(sorted(heat.items(), key=lambda item: -item[1])[:3])
+            outward = sorted(self._graph.edges_from(heat, "refers_to"), key=lambda edge: heat[edge.source])
+            sources = {  # The hottest source of each comes last, and stays.
+                edge.source: source
+                for source, _kind, entity in outward
+                for edge in _unless_hub(self._graph.edges_to([entity], "about", limit=_HUB + 1))
+            }
+            self._admit(sources, len(sources) + 1)
+            own, reached = self._measure(), {}
+            for node in sources.keys() & self.pool.keys():
+                source = sources[node]
+                reached[node] = heat[source] * min(0.5 + 2 * own[node], 1.2)
+                # A hop counts for most when it meets a word of the question that the way to it did not.
+                completes = not self._matches[node].keys() <= met[source]
+                spread[node] = max(2 * heat[source] if completes else reached[node], spread.get(node, 0))
+                met[node] = met[source] | self._matches[node].keys()
+            heat = dict(sorted(reached.items(), key=lambda item: -item[1])[:3])
         return spread
 
 
