@@ -93,6 +93,12 @@ def test_the_commands_carry_a_history_to_another_device(memagen, tmp_path):
     )
 
 
+def test_adding_what_a_tombstone_keeps_out_is_an_error(memagen):
+    fact = ("memory", "add", "Ada", "lives in", "Porto", "--at", "2020-01-01")
+    memagen("memory", "forget", memagen.json(*fact)["id"])
+    assert "another --at" in memagen(*fact, status=2).stderr
+
+
 def test_lite_mode_has_no_memory(memagen):
     lite = {"MEMAGEN_LITE_MODE": "1"}
     assert "Lite mode" in memagen("memory", "search", "x", env=lite, status=2).stderr

@@ -51,6 +51,8 @@ def add(
         raise UsageError('--keep and --ended are for a fact in three parts, as in: Ada "lives in" Porto.')
     else:
         ids = memory.tell(" ".join(words), at=at, origin=origin)
+    if memory.graph.forgotten(ids):
+        raise UsageError("That was forgotten with this very date, and stays so. Give another --at, or none.")
     _report({"id": ids[0], "ids": ids}, as_json, f"Remembered as {', '.join(ids)}.")
 
 
