@@ -30,6 +30,7 @@ async def test_a_form_sends_what_chromium_sent(web, page):
         ("<select name=a><option>1<option>1.5</select>", {"a": 1.5}, "a=1.5"),
         ("<input name=a type=number value=3>", {"a": ""}, "a="),
         ("<input name=a type=number>", {"a": "007"}, "a=007"),
+        ("<input name=a type=time min=09:00:00 max=17:00>", {"a": "09:00"}, "a=09%3A00"),
         ("<input name=a type=checkbox value=x>", {"a": ["x"]}, "a=x"),
         ("<input name=a type=checkbox value=x checked>", {"a": []}, ""),
         (
@@ -59,6 +60,8 @@ async def test_values_reach_their_controls(web, controls, fill, sent):
     ("head", "form", "text", "sent"),
     [
         ("", "", "é", "windows-1252&a=%E9"),
+        (f"<p>{'x' * 1100}<meta charset=utf-8>", "", "é", "windows-1252&a=%E9"),
+        (f"<!--{'x' * 1100}--><meta charset=utf-8>", "", "é", "UTF-8&a=%C3%A9"),
         ("<meta charset=gb2312>", "", "€", "GBK&a=%80"),
         ("<meta charset=big5>", "", "シ", "Big5&a=%C7%B3"),
         ("<meta charset=x-sjis>", "", "髙〜", "Shift_JIS&a=%FB%FC%26%2312316%3B"),

@@ -211,6 +211,15 @@ async def test_a_delete_is_confirmed_whatever_it_is_called(web, visit):
     await visit("*")("tidy", expect="denied")
 
 
+async def test_a_redirect_stays_within_the_paths_that_the_rule_names(web, visit):
+    await web.api(getting(path="/open/thing"))
+    session = visit(f"get:{web.site.url}/open/*")
+    for onward, status in (("/open/other", "ok"), ("/private", "error")):
+        web.site.serve("/open/thing", status=302, Location=web.site.serve(onward, "Here"))
+        await session("get", expect=status)
+        assert (onward in web.site.paths) is (status == "ok")
+
+
 async def test_servers_filters_and_other_files(web, tmp_path):
     (tmp_path / "parts").mkdir()
     (tmp_path / "parts/a.yaml").write_text(
@@ -257,6 +266,23 @@ async def test_an_unbounded_or_unreadable_document_is_refused(web, tmp_path, tex
     (tmp_path / "api.yaml").write_text(f"openapi: 3.0.0\n{text}")
     with pytest.raises(UsageError, match=said):
         await web.add(tmp_path / "api.yaml")
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [("|-\n        \t\n        Hi", "Hi"), (r'"\ud83d\ude00"', "😀"), (r'"\ud83d"', "\ufffd")],
+)
+async def test_an_odd_text_costs_no_description_its_tools(web, tmp_path, written, read):
+    (tmp_path / "api.yaml").write_text(f"openapi: 3.0.0\npaths:\n  /a:\n    get:\n      summary: {written}\n")
+    assert (await web.add(tmp_path / "api.yaml"))["get_a"]["description"] == f"{read} (GET /a)"
+
+
+async def test_a_server_that_drops_the_descriptions_path_is_pointed_out(web, tmp_path):
+    description = {"swagger": "2.0", "basePath": "/v2", "paths": getting()}
+    (tmp_path / "api.json").write_text(json.dumps(description))
+    await web.add(tmp_path / "api.json", server=web.site.url)
+    assert f"--server {web.site.url}/v2" in web.notes
+    assert (await web.sent("get")).path == "/things"
 
 
 SECRET = "ada:a-long-private-value"

@@ -49,6 +49,8 @@ def unused(name: str, taken: Container[str]) -> str:
 
 def brief(text: str, most: int) -> str:
     line = " ".join(text[: most * 8].split())
+    if not line.isascii():  # An escape may have written half of a character, which nothing can encode.
+        line = line.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return line if len(line) <= most else line[: most - 1] + "…"
 
 

@@ -11,7 +11,7 @@ from memagen.core.messages import JsonObject
 from memagen.safety.calls import Need
 from memagen.safety.http import Reply
 from memagen.tools import Services
-from memagen.tools.fetch.onward import admit_onward, same_site
+from memagen.tools.fetch.onward import admit_onward, same_site, within_leave
 from memagen.tools.files.places import explaining, gated, locate
 from memagen.tools.web.blueprint import Blueprint
 from memagen.tools.web.wire import Part, Request
@@ -36,14 +36,15 @@ class Exchange:
 
     async def send(self, request: Request, jar: CookieJar | None = None) -> Reply:
         async def on_redirect(url: str, method: str) -> None:
-            if same_site(request.url, url):
+            lease = self.context.lease
+            assert lease, "a running call has a lease"
+            if same_site(request.url, url) and (not lease.urls or within_leave(lease, url)):
                 return
             stopped = f"The site took the request and redirected to {url[:300]}, which was not followed."
             if method not in ("GET", "HEAD"):
-                raise ToolError(f"{stopped} The data would have gone to another site.")
-            assert self.context.lease, "a running call has a lease"
+                raise ToolError(f"{stopped} The data would have gone elsewhere.")
             try:
-                await admit_onward(self.context, self.context.lease.tool, url)
+                await admit_onward(self.context, lease.tool, url)
             except RefusedError:
                 raise NotFollowedError(stopped) from None
 

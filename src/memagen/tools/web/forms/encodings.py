@@ -64,7 +64,9 @@ def _in_content_type(content_type: str) -> str | None:
 
 
 def _declared(body: bytes) -> str | None:
-    for meta in LexborHTMLParser(body[:100_000].decode("latin-1")).css("meta"):
+    """Chromium heeds a meta tag near the start, or anywhere in the head."""
+    start, head = (LexborHTMLParser(body[:most].decode("latin-1")) for most in (1024, 100_000))
+    for meta in (*start.css("meta"), *head.css("head meta")):
         given = {key: value or "" for key, value in meta.attributes.items()}
         encoding = named(given.get("charset", ""))
         if not encoding and given.get("http-equiv", "").lower() == "content-type":

@@ -109,7 +109,8 @@ def _check_range(control: Control) -> None:
     given, name = control.attributes, control.name
     if control.type in MOMENTS and control.value:
         first, last = (sanitised(control.type, given.get(key, ""), {}) for key in ("min", "max"))
-        early, late = control.value < first, bool(last) and control.value[: len(last)] > last
+        whole = control.value + ":00.000"[len(control.value) - 5 :] * (control.type == "time")
+        early, late = whole < first, bool(last) and whole[: len(last)] > last
         # A time's range may run through midnight.
         if (early and late) if last and last < first else (early or late):
             raise ToolError(f'"{name}" must be from {first or "any"} to {last or "any"}.')

@@ -81,6 +81,8 @@ class _Operation:
     def blueprint(self, name: str, schemas: Schemas, server: str) -> Blueprint:
         document, own = self.document, self.own
         base = (server or self._server()).rstrip("/")
+        if server and not urlsplit(base).path and (path := urlsplit(self._server()).path.rstrip("/")):
+            document.warn(f"The description's server has the path {path}. To keep it: --server {base}{path}")
         parameters, security = self._parameters(), self._security(base)
         if not security and any(_key(each) == ("header", "authorization") for each in parameters):
             security = [[{"scheme": "Authorization", "kind": "key", "in": "header", "name": "Authorization"}]]

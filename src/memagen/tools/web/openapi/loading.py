@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,8 +36,12 @@ def load(text: str, where: str) -> Any:
             failure = f"JSON: {error}"
     import yaml
 
+    text = _FORBIDDEN_IN_YAML.sub(" ", text)
     try:
-        return _from_yaml(_FORBIDDEN_IN_YAML.sub(" ", text), where)
+        # The fast parser refuses some valid YAML, such as a tab that opens a block of text.
+        with suppress(yaml.scanner.ScannerError):
+            return _from_yaml(text, where, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        return _from_yaml(text, where, yaml.SafeLoader)
     except yaml.YAMLError as error:
         failure = failure or "YAML: " + " ".join(str(error).replace('in "<unicode string>",', "at").split())
         raise UsageError(f"{where} is not valid {failure[:300]}. Mend it there.") from None
@@ -56,14 +61,14 @@ class _Open:
     key: str | None = None
 
 
-def _from_yaml(text: str, where: str) -> Any:
+def _from_yaml(text: str, where: str, loader: Any) -> Any:
     """By YAML 1.2, as OpenAPI asks: `no`, `12:30` and a date are text, and so is every key."""
     import yaml
 
     top = _Open([], None, 0)
     stack, size = [top], 0
     anchors: dict[str | None, tuple[Any, int]] = {}
-    for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+    for event in yaml.parse(text, loader):
         inside = stack[-1]
         if isinstance(event, yaml.ScalarEvent):
             is_key = isinstance(inside.value, dict) and inside.key is None
