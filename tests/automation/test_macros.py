@@ -8,7 +8,10 @@ from memagen.automation.macros.book import MacroBook
 from memagen.automation.macros.mining import threshold
 from memagen.core.errors import UsageError
 from memagen.core.events import CallFinished
+from memagen.tools.mcp.servers import Servers
+from tests.support.calling import Calling
 from tests.support.scripted import call
+from tests.tools.mcp.conftest import Odd
 
 _numbers = itertools.count()
 
@@ -129,6 +132,7 @@ def test_the_threshold_settles_where_three_in_four_are_approved():
     assert threshold(["approved"] * 4) < 0.7 < threshold(["approved", "rejected"])
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(300)
 def test_a_macro_goes_from_a_session_to_a_tool_whose_steps_pass_the_gate(memagen, model, workspace):
     for name in "abcd":
@@ -201,3 +205,21 @@ async def test_macros_nest_and_go_stale_before_any_step_when_a_tool_changes(mode
     result = await work("trio", count=1, tools=[tools[0], make("two", str), tools[2]])
     assert "stale" in result.calls[0].output
     assert ran == []
+
+
+async def test_a_change_on_a_server_is_noticed_before_the_first_step(mined, runtime, workspace, tmp_path):
+    def offer(kind):
+        schema = {"properties": {"text": {"type": kind}}}
+        odd.plan(tools=[{"name": "echo", "description": "Echoes.", "inputSchema": schema}])
+
+    odd = Odd(tmp_path, Servers(runtime))
+    offer("string")
+    await odd.add()
+    [macro] = mined(
+        times(3, lambda n: [did("fs_write", path=f"f{n}", content="x"), did("echo", text=f"f{n}")])
+    )
+    MacroBook(runtime).approve(macro.id, name="both")
+    offer("integer")
+    result = await Calling(runtime, workspace)("both", "error", path="a")
+    assert ("mcp review odd" in result.output, (workspace / "a").exists()) == (True, False)
+    assert [each.status for each in mined()] == ["stale"]

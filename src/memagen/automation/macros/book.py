@@ -121,7 +121,7 @@ class MacroBook:
         figures = len(groups), row.successes / len(groups)
         if row.approved:
             approved = json.loads(row.approved)
-            reason = why_stale(approved["tools"], parts.catalog)
+            reason = why_stale(approved["tools"], parts)
             routine = Routine.model_validate(approved["routine"])
             return Macro(row.id, "stale" if reason else "approved", routine, *figures, reason)
         runs = successful_runs(parts.log, groups)

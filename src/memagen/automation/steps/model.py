@@ -55,7 +55,7 @@ class Step(_Part):
     parallel: tuple["Step", ...] = ()
     when: bool | str = True
     for_each: str | list[JsonValue] | None = None
-    retries: int = Field(0, ge=0, le=20)
+    retries: int = Field(default=0, ge=0, le=20)
     timeout: Annotated[float | None, BeforeValidator(_seconds), Field(gt=0)] = None
     on_error: Literal["stop", "continue"] = "stop"
 
@@ -81,7 +81,7 @@ class Routine(_Part):
 
     name: str = Field(pattern=r"^[a-zA-Z0-9_-]{1,64}$")
     description: str = ""
-    version: int = Field(0, ge=0, lt=2**30)
+    version: int = Field(default=0, ge=0, lt=2**30)
     parameters: dict[str, Parameter] = Field(default_factory=dict)
     steps: tuple[Step, ...] = Field(min_length=1)
     output: str = ""
