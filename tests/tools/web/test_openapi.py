@@ -220,6 +220,14 @@ async def test_a_redirect_stays_within_the_paths_that_the_rule_names(web, visit)
         assert (onward in web.site.paths) is (status == "ok")
 
 
+async def test_a_cookie_parameter_goes_beside_the_cookies_that_the_site_set(web):
+    await web.api(getting({"name": "theme", "in": "cookie"}))
+    for cookie in ("sid=signed-in", "theme=light"):
+        web.site.serve("/things", "Hello", Set_Cookie=cookie)
+        await web.sent("get")
+    assert (await web.sent("get", theme="dark")).headers["Cookie"] == "sid=signed-in; theme=dark"
+
+
 async def test_servers_filters_and_other_files(web, tmp_path):
     (tmp_path / "parts").mkdir()
     (tmp_path / "parts/a.yaml").write_text(

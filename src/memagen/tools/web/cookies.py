@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.cookiejar import Cookie, CookieJar
 from urllib.parse import urlsplit
+from urllib.request import Request
 
 from memagen.core.messages import JsonObject
 from memagen.safety.vault import LONGEST_VALUE
@@ -45,6 +46,14 @@ def kept_jar(services: Services, url: str) -> Iterator[CookieJar]:
                     services.vault.set(entry_name(url), text, actor=_READER)
                 elif stored:
                     services.vault.remove(entry_name(url), actor=_READER)
+
+
+def beside(given: str, jar: CookieJar, url: str) -> str:
+    """A Cookie header with those of the jar that it does not name. A client adds none to one that is set."""
+    probe = Request(url)
+    jar.add_cookie_header(probe)
+    pairs = f"{probe.get_header('Cookie', '')}; {given}".split("; ")
+    return "; ".join({pair.partition("=")[0]: pair for pair in pairs if pair}.values())
 
 
 def _stored(services: Services, url: str) -> JsonObject:

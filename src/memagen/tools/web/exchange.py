@@ -14,6 +14,7 @@ from memagen.tools import Services
 from memagen.tools.fetch.onward import admit_onward, same_site, within_leave
 from memagen.tools.files.places import explaining, gated, locate
 from memagen.tools.web.blueprint import Blueprint
+from memagen.tools.web.cookies import beside
 from memagen.tools.web.wire import Part, Request
 
 PAGE_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
@@ -48,10 +49,13 @@ class Exchange:
             except RefusedError:
                 raise NotFollowedError(stopped) from None
 
+        headers = dict(request.headers)
+        if jar and "Cookie" in headers:
+            headers["Cookie"] = beside(headers["Cookie"], jar, request.url)
         return await self.services.http.request(
             request.method,
             request.url,
-            headers=request.headers,
+            headers=headers,
             content=request.body,
             cookies=jar,
             on_redirect=on_redirect,
