@@ -181,3 +181,9 @@ def test_paths_and_walks_keep_to_their_limits_and_their_date(memory):
     memory.remember("Ada", "works at", "Hooli", at=year(2022))
     assert memory.path("Ada", "Oslo") == []
     assert memory.path("Ada", "Oslo", as_of=year(2020))
+
+
+def test_of_values_for_one_date_the_last_told_holds_even_if_it_was_told_before(memory):
+    for town in ("Porto", "Oslo", "Porto"):
+        memory.remember("Ada", "lives in", town, at="2024-01-01")
+        assert [fact.value for fact in memory.facts("Ada")] == [town]

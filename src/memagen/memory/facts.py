@@ -60,6 +60,9 @@ class Facts:
                 self.settle(added)
             elif added:
                 self._settle(self._affected_by(node), origin.session)
+            elif beaten := self._graph.find(nodes.c.key == node.key, nodes.c.ended == time):
+                # Of two values for one moment the last told holds, and this one has been told again.
+                self.settle([self._graph.revise(beaten[0], origin.session, learned=self._graph.clock())])
         return node.key
 
     def placed(self, origin: Origin, subject: str, relation: str) -> Origin:
