@@ -4,7 +4,7 @@
 
 The tasks are in tasks.toml: reading, writing, editing, running a command, two steps, and no tool at all.
 Each goes through `memagen run` with a fresh home and workspace, and any other option is passed on to it.
-Prompts are tuned on the set `tuning`, so only `held-out` says how a model does on tasks that are new.
+Prompts are tuned on the sets `tuning` and `more-tuning`, so only `held-out` speaks for new tasks.
 The model's commands run unasked, in the sandbox. Nothing needs installing.
 """
 

@@ -66,6 +66,7 @@ def home(request, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     if not request.node.get_closest_marker("slow"):
         monkeypatch.setenv("HF_HUB_CACHE", str(path.parent / "no-models"))
+        monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("user")))
     if request.config.getoption("postgres"):
         monkeypatch.setenv("MEMAGEN_DATABASE_URL", request.getfixturevalue("database_url"))
     return path

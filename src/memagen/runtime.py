@@ -290,7 +290,11 @@ class Runtime:
 
     def _without_left_out(self, supplier: Supplier) -> Supplier:
         def supply() -> list[Source]:
-            return [source for source in supplier() if source.label not in self._left_out]
+            return [
+                source
+                for source in supplier()
+                if source.origin != "builtin" or source.label not in self._left_out
+            ]
 
         return supply
 

@@ -107,3 +107,10 @@ async def test_a_task_that_fills_most_of_the_window_is_finished(model, workspace
 async def test_reasoning_that_the_prompt_opened_is_no_part_of_the_answer(model, reply, answer):
     model.says(reply)
     assert (await Agent().run("Go")).answer == answer
+
+
+async def test_instructions_in_any_script_leave_room_for_the_task(model, workspace):
+    (workspace / "AGENTS.md").write_text("请用中文回答。" * 2_000, encoding="utf-8")
+    model.says("好。")
+    assert (await Agent(context_window=4_096).run("Hello")).answer == "好。"
+    assert "请用中文回答。" in model.requests[0]["messages"][0]["content"]

@@ -8,6 +8,7 @@ from memagen.catalog.tool import Precedence, Source
 from memagen.core.decoding import read_text
 from memagen.core.errors import MemagenError
 from memagen.core.seams import Warn
+from memagen.core.tokens import within
 from memagen.models.text_mode import LISTING
 
 LISTING_CHARS = 400
@@ -29,10 +30,10 @@ def system_prompt(today: date, listing: str, sources: Sequence[Source], instruct
     return "\n".join(filter(None, parts))
 
 
-def read_instructions(home: Path, workspace: Path, chars: int, warn: Warn) -> str:
+def read_instructions(home: Path, workspace: Path, tokens: int, warn: Warn) -> str:
     """The AGENTS.md of the home and of the workspace, as far as there is room for them."""
     text = "\n".join(_instruction_files((home, workspace), warn))
-    if len(text) > chars:
+    if (chars := len(within(text, tokens))) < len(text):
         warn(f"AGENTS.md is too long for this model's window, so only its first {chars} characters are used.")
     return f"Instructions from AGENTS.md:\n{text[:chars]}" if text else ""
 

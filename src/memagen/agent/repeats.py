@@ -5,10 +5,7 @@ from collections import Counter
 
 from memagen.core.events import CallFinished
 
-WARNING = (
-    "You made the same call again and got the same result. Do not repeat it. "
-    "Do something different, or else answer now in plain words, with no tool."
-)
+WARNING = "Do not repeat that call: its result is the same. Use it to answer, or make a different call."
 
 
 class Repeats:

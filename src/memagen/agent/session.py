@@ -62,8 +62,8 @@ class Session:
         parts = self._parts
         parts.catalog.refresh()
         self._profile = await self.model.profile()
-        chars = min(32_000, self._profile.context_window * 2 // 3)
-        self._instructions = read_instructions(parts.home, self.context.workspace, chars, parts.warn)
+        tokens = min(11_000, self._profile.context_window // 4)
+        self._instructions = read_instructions(parts.home, self.context.workspace, tokens, parts.warn)
         self._write_prompt()
 
     def replay(self) -> None:

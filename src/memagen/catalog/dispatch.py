@@ -140,7 +140,7 @@ class Dispatcher:
                 place = (context.workspace, context.caller.session, context.turn)
                 checkpoint = await asyncio.to_thread(self.undo.before, *place, lease.needs)
             running = self.cache.through(
-                entry, arguments, context.workspace, lambda: entry.tool.run(arguments, context)
+                entry, arguments, context, lambda: entry.tool.run(arguments, context)
             )
             result = await self.kill_switch.watch(running)
             outcome = "error" if result.failed else "ok"

@@ -48,4 +48,12 @@ def _resolve(call: Call, catalog: Catalog, context: Context) -> Entry:
             return entry
     nearest = nearest_names(call.name, [entry.name for entry in catalog.entries])
     hint = f" The nearest names are: {', '.join(nearest)}." if nearest else ""
-    raise ToolError(f'There is no tool named "{call.name[:100]}".{hint} tools_find searches for others.')
+    raise ToolError(f'There is no tool named "{call.name[:100]}".{hint} {_otherwise(catalog)}')
+
+
+def _otherwise(catalog: Catalog) -> str:
+    """A tool that a small model makes up is mostly one that a command would stand in for."""
+    search = "tools_find searches for others."
+    return (
+        f"{search} To do it with a command, call shell_execute." if catalog.get("shell_execute") else search
+    )

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from memagen.catalog.context import Context
 from memagen.catalog.namespace import Entry
 from memagen.catalog.tool import ToolResult
 from memagen.core.messages import JsonObject
@@ -17,10 +18,10 @@ class ResultCache:
     def __init__(self, lifetimes: Mapping[str, int], clock: Clock) -> None:
         self._lifetimes = lifetimes
         self._clock = clock
-        self._results: dict[tuple[str, Path, str], tuple[float, ToolResult]] = {}
+        self._results: dict[tuple[str, Path, bool, str], tuple[float, ToolResult]] = {}
 
     async def through(
-        self, entry: Entry, arguments: JsonObject, workspace: Path, run: Callable[[], Awaitable[ToolResult]]
+        self, entry: Entry, arguments: JsonObject, context: Context, run: Callable[[], Awaitable[ToolResult]]
     ) -> ToolResult:
         if entry.effect != "read":
             self._results.clear()  # Any change may be the one that makes a kept result wrong.
@@ -28,7 +29,7 @@ class ResultCache:
         seconds = next((each for glob, each in self._lifetimes.items() if fnmatchcase(entry.name, glob)), 0)
         if not seconds:
             return await run()
-        key = (entry.identity, workspace, json.dumps(arguments, sort_keys=True))
+        key = (entry.identity, context.workspace, context.for_a_step, json.dumps(arguments, sort_keys=True))
         if key in self._results and self._clock() < self._results[key][0]:
             return self._results[key][1]
         result = await run()

@@ -35,14 +35,30 @@ _IN_A_WORKSPACE = (
         "I wrote team.txt.",
     ),
     Example(
-        "id.js",
-        "Run id.js, then save what it prints in id.md.",
-        [
-            _step("shell_execute", "K-51", command="node id.js"),
-            _step("fs_write", "Wrote 4 bytes to id.md.", path="id.md", content="K-51"),
-        ],
-        "I saved K-51 in id.md.",
+        "up.sh",
+        "Run sh up.sh and tell me the output.",
+        [_step("shell_execute", "318", command="sh up.sh")],
+        "The output is 318.",
     ),
+    Example(
+        "(none)",
+        "Write hi.js to print 2 + 2, then run it.",
+        [
+            _step("fs_write", "Wrote 18 bytes to hi.js.", path="hi.js", content="console.log(2 + 2)"),
+            _step("shell_execute", "4", command="node hi.js"),
+        ],
+        "It prints 4.",
+    ),
+    Example(
+        "bill.txt",
+        "Find the seat in bill.txt and save it in seat.md.",
+        [
+            _step("fs_read", "Your seat is K-51.", path="bill.txt"),
+            _step("fs_write", "Wrote 4 bytes to seat.md.", path="seat.md", content="K-51"),
+        ],
+        "I saved K-51 in seat.md.",
+    ),
+    Example("log.txt", "What is 9 minus 4?", [], "5."),
     Example(
         "ui.cfg",
         "Change the width to 90 in ui.cfg.",
@@ -51,12 +67,6 @@ _IN_A_WORKSPACE = (
             _step("fs_edit", "Edited ui.cfg at line 2.", path="ui.cfg", old="width: 72", new="width: 90"),
         ],
         "The width is now 90.",
-    ),
-    Example(
-        "up.sh",
-        "Run sh up.sh and tell me the output.",
-        [_step("shell_execute", "318", command="sh up.sh")],
-        "The output is 318.",
     ),
 )
 

@@ -11,10 +11,13 @@ from typing import Any, TypeVar
 
 from memagen.core.messages import AssistantMessage, Call, Message, ResultMessage, ToolSpec, UserMessage
 from memagen.core.seams import Masker
+from memagen.models.progress import outstanding
 from memagen.models.text_mode import as_text
 from memagen.models.wire import Quirk, Turn
 
 _UNSEEN = "[An image is left out here, because this model cannot see images.]"
+_REMINDED_FOR = 9
+"""Messages after a request. A model that works on for longer needs no reminding."""
 _SESSIONS_KEPT = 16
 _NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 _ID = re.compile(r"[a-zA-Z0-9_-]{1,40}")
@@ -78,6 +81,8 @@ class History:
         starts = _side_starts(messages, sent.keep_prefix_of(messages))
         for start, end in pairwise([*starts, len(messages)]):
             turn = self._turn(messages[start:end])
+            if "no_tools" in self.quirks and turn.results and not turn.text:
+                turn = replace(turn, text=outstanding(messages[max(0, end - _REMINDED_FOR) : end]))
             sent.turns.append(self._fitted(turn))
             sent.starts.append(start)
             sent.texts.append(_text_of(turn))

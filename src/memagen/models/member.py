@@ -20,7 +20,7 @@ from memagen.models.spend import Spend, cost_of
 from memagen.models.wire import Facts, Finish, Prompt, Quirk, Turn, Wire, WireEvent
 
 _PROBE_SECONDS = 10
-_TEXT_MODE_TOKENS = 200
+_TEXT_MODE_TOKENS = 700
 _OLLAMA_WINDOW = 16_384
 
 MISREAD = (AttributeError, LookupError, TypeError, ValueError)

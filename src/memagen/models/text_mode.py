@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from memagen.core.messages import ResultMessage, ToolSpec
+from memagen.core.messages import AssistantMessage, Message, ResultMessage, ToolSpec, UserMessage
 from memagen.models.examples import Example, examples_for
+from memagen.models.progress import outstanding, unlisted
 from memagen.models.wire import Turn, to_json
 from memagen.parsing.signature import signature
 
@@ -59,14 +60,20 @@ def _described(tool: ToolSpec) -> str:
 
 def _turns_of(example: Example) -> Iterator[Turn]:
     yield Turn("user", _opening(example.files, example.request))
-    for call, result in example.steps:
+    said: list[Message] = [UserMessage(example.request)]
+    for call, text in example.steps:
+        result = ResultMessage("", call.name, text)
+        said += [AssistantMessage("", (call,)), result]
         yield as_text(Turn("assistant", "", calls=(call,)))
-        yield Turn("user", _result(ResultMessage("", call.name, result)))
+        yield as_text(Turn("user", outstanding(said), results=(result,)))
     yield Turn("assistant", example.answer)
 
 
 def _opening(listing: str, request: str) -> str:
-    return f"{LISTING}{listing}\n\n{request}" if listing else request
+    if not listing:
+        return request
+    new = "".join(f"\n{name} (new)" for name in unlisted(request, listing))
+    return f"{LISTING}{listing}{new}\n\n{request}"
 
 
 def _result(result: ResultMessage) -> str:

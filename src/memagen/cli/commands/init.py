@@ -44,7 +44,7 @@ def _ask(runtime: "Runtime") -> Choice:
     notice("Which model should Memagen use?")
     for number, label in enumerate([*(f"{each.name}, {each.reason}" for each in found), *others], 1):
         notice(f"  {number}. {label}")
-    at = _prompt("Number", type=click.IntRange(1, len(found) + len(others)), default=1) - 1
+    at: int = _prompt("Number", type=click.IntRange(1, len(found) + len(others)), default=1) - 1
     if at >= len(found):
         return list(others.values())[at - len(found)](runtime)
     config = runtime.config

@@ -1,6 +1,7 @@
 """`memagen tools`: look through the catalog, and call a tool by hand."""
 
 import json
+import sys
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -116,6 +117,8 @@ def call(
         say_json({"status": result.status, "output": shown(result), "details": result.details})
     else:
         (say if result.status == "ok" else notice)(shown(result).removesuffix("\n"))
+        if isinstance(plain := result.details.get("plain"), str):
+            say(plain)
     return _EXIT_STATUS[result.status]
 
 
@@ -152,7 +155,7 @@ def _arguments(text: str) -> JsonObject:
     from memagen.core.decoding import decode
 
     if text == "-":
-        decoded = decode(click.get_binary_stream("stdin").read())
+        decoded = decode(sys.stdin.buffer.read())
         text = decoded.text if decoded else ""
     example = """Write an object, such as '{"path": "notes.txt"}'."""
     try:

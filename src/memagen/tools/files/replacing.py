@@ -8,6 +8,7 @@ from memagen.catalog.tool import ToolError
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _ANY_LINE_END = r"(?:\r\n|\r(?!\n)|(?<!\r)\n)"
+_WORD = re.compile(r"\w+(?:[.-]\w+)*")
 _QUOTED = 600
 """Characters that an error may quote, to save the model a read."""
 
@@ -22,7 +23,8 @@ def replace(text: str, old: str, new: str, *, everywhere: bool) -> tuple[str, li
     # Looking ahead finds overlapping matches too, which are just as ambiguous.
     starts = [match.start() for match in islice(re.finditer(f"(?={pattern.pattern})", text), 100)]
     if not starts:
-        raise ToolError(f'"old" is not in the file, so nothing changed. {_nearest_text(text, old, new)}')
+        advice = f"{_nearest_text(text, old, new)}\n{_how_to_change_a_word(text, old, new)}".rstrip("\n")
+        raise ToolError(f'"old" is not in the file, so nothing changed. {advice}')
     if len(starts) > 1 and not everywhere:
         lines = ", ".join(dict.fromkeys(str(line_at(text, start)) for start in starts[:10]))
         raise ToolError(
@@ -52,9 +54,21 @@ def _how_to_append(text: str, addition: str) -> str:
     ending = next((each for each in endings if "\n".join(lines).count(each) == 1), "")
     if not ending or len(ending + addition) > _QUOTED:
         return 'To add text, give a line of the file as "old", and that line with the addition as "new".'
-    arguments = {"old": ending, "new": ending + "\n" + addition.strip("\r\n")}
-    written = json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
-    return f"To add it at the end, call fs_edit with {written[1:-1]}"
+    return "To add it at the end, " + _call(ending, ending + "\n" + addition.strip("\r\n"))
+
+
+def _how_to_change_a_word(text: str, old: str, new: str) -> str:
+    """When the edit changes one word, and only the text around it was misremembered."""
+    before, after = _WORD.findall(old), _WORD.findall(new)
+    changed = [pair for pair in zip(before, after, strict=False) if pair[0] != pair[1]]
+    if len(before) != len(after) or len(changed) != 1 or text.count(changed[0][0]) != 1:
+        return ""
+    return f"To change only that word, {_call(*changed[0])}" if changed[0][0] in _WORD.findall(text) else ""
+
+
+def _call(old: str, new: str) -> str:
+    written = json.dumps({"old": old, "new": new}, ensure_ascii=False, separators=(",", ":"))
+    return f"call fs_edit with {written[1:-1]}"
 
 
 def _nearest_text(text: str, old: str, new: str) -> str:
