@@ -116,6 +116,19 @@ async def test_every_request_of_a_page_needs_a_grant(sites, visit):
     assert {path[1:] for path in other.paths} == ways
 
 
+async def test_pages_keep_to_the_paths_that_the_rule_names_and_their_parts_need_not(sites, visit):
+    site = sites[0]
+    private = site.serve("/private", "Salaries")
+    site.serve("/app.js", "document.body.append('Built')", "text/javascript")
+    site.serve("/docs/page", "<body><iframe src=/private></iframe><script src=/app.js></script>")
+    browse = visit(f"browser_open:{site.url}/docs/*")
+    page = await browse("browser_open", url=site.serve("/docs/in", status=302, Location="/docs/page"))
+    assert "Built" in page.output
+    left = await browse("browser_open", "error", url=site.serve("/docs/out", status=302, Location=private))
+    assert f"Blocked a way on to {private}" in left.output
+    assert "/private" not in site.paths
+
+
 async def test_no_grant_opens_an_unlisted_private_address_or_a_file(sites, visit, workspace):
     site, _, unlisted = sites
     browse = visit("*", f"browser_open:{unlisted.url}/*")

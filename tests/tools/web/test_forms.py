@@ -215,3 +215,13 @@ async def test_a_form_that_a_script_builds_is_used_through_the_browser(web):
     assert [each.body for each in web.site.seen if each.method == "POST"] == [b'["milk",true]']
     assert "Kept it" in web.result.output
     assert (await web.sent("navigate")).headers["Cookie"] == "sid=1"
+
+
+@pytest.mark.parametrize(("onward", "is_followed"), [("/open/thanks", True), ("/private", False)])
+async def test_a_redirect_after_a_form_keeps_to_the_paths_that_the_rule_names(
+    web, visit, onward, is_followed
+):
+    tool = await web.page("<form method=post action=/open/to><input name=a></form>", "/open/page")
+    web.site.serve("/open/to", status=303, Location=web.site.serve(onward, "Here"))
+    await visit(f"{tool['name']}:{web.site.url}/open/*")(tool["name"], a="x")
+    assert (onward in web.site.paths) is is_followed

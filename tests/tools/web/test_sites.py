@@ -99,3 +99,17 @@ async def test_the_agent_adds_a_site_only_when_the_person_has_seen_and_approved_
     assert [("guest_book" in each.preview, each.rule) for each in session.asked] == [(True, "")] * bool(
         answer
     )
+
+
+async def test_looking_for_tools_keeps_to_the_paths_that_the_rules_name(web, sites, visit):
+    other = sites[1]
+    other.serve("/openapi.json", API, "application/json")
+    url = web.site.serve("/page", status=302, Location=other.serve("/docs/form", FORM))
+    session = visit(f"web_add:{web.site.url}/*", f"web_add:{other.url}/docs/*", answer="no")
+    await session("web_add", expect="error", url=url)
+    assert other.paths == ["/docs/form"]
+    assert ["guest_book" in each.preview for each in session.asked] == [True]
+
+    other.serve("/docs/form", status=302, Location=other.serve("/private", FORM))
+    await session("web_add", expect="error", url=url)
+    assert "/private" in session.asked[-1].preview and "/private" not in other.paths

@@ -37,10 +37,8 @@ def supplier(services: Services) -> Supplier:
         """
         from memagen.tools.browser.visit import Visit
 
-        first, *others = urls({"url": url, "also": also})
-        return await context.resources.get(Visit, lambda: Visit(services, context)).open(
-            first, others, context
-        )
+        # The lease carries `also`.
+        return await context.resources.get(Visit, lambda: Visit(services, context)).open(url.strip(), context)
 
     return built_in("browser", browser_open, *_looking_tools(), *_acting_tools())
 

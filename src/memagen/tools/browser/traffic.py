@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from memagen.core.errors import MemagenError
+from memagen.safety.calls import Lease
 from memagen.safety.http import GuardedHttp
 from memagen.safety.patterns import split_url
 from memagen.tools.browser.tunnel import Tunnel
+from memagen.tools.fetch.onward import named_on_site, within_leave
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, BrowserContext, WebSocketRoute
@@ -25,6 +27,10 @@ class PageRequest:
     method: str = "GET"
     body: str = ""
     navigates: bool = False
+
+    def is_covered_by(self, lease: Lease) -> bool:
+        """A page or a frame keeps to the rule's paths. Its parts may be anywhere on its site."""
+        return within_leave(lease, self.url) if self.navigates else bool(named_on_site(lease, self.url))
 
 
 Judge: TypeAlias = Callable[[PageRequest], Awaitable[None]]

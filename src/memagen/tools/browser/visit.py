@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from memagen.catalog.context import Context
@@ -16,7 +16,7 @@ from memagen.tools import Services
 from memagen.tools.browser.session import Browser, BrowserError, explained
 from memagen.tools.browser.snapshot import Element
 from memagen.tools.browser.traffic import PageRequest
-from memagen.tools.fetch.onward import admit_onward, same_site
+from memagen.tools.fetch.onward import admit_onward
 from memagen.tools.fetch.secrets import secret_needs, with_secrets
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Visit:
         self._context = context
         self._browser = Browser(services.config.browser, services.http, self._judge, services.warn)
         self._busy = asyncio.Lock()
-        self._opened: Sequence[str] = ()
+        self._opened = ""
         self._typed = False
         self._shown: dict[str, Element] = {}
 
@@ -45,7 +45,7 @@ class Visit:
         # Enter presses a button of the field's form, and the tree does not tell which.
         buttons = [each.label for each in self._shown.values() if enter and each.role == "button"]
         label = ", ".join([element.label, *buttons])
-        place = element.url if split_url(element.url) else self._opened[0]
+        place = element.url if split_url(element.url) else self._opened
         need = Need("ui_input", place, label=label, toggle="net.allow_browser_auto_actions")
         return [need, *secret_needs(text, element.url)]
 
@@ -53,11 +53,11 @@ class Visit:
         element = self._shown[ref]
         return f'the {element.role} "{element.label}" on {element.url}'
 
-    async def open(self, url: str, also: Sequence[str], context: Context) -> ToolResult:
+    async def open(self, url: str, context: Context) -> ToolResult:
         await self._services.http.check(url)
 
         async def go() -> str:
-            self._context, self._opened, self._typed = context, (url, *also), False
+            self._context, self._opened, self._typed = context, url, False
             status = await self._browser.open(url)
             return f"HTTP {status}\n" * (status >= 400) + await self._look()
 
@@ -139,7 +139,8 @@ class Visit:
         """Nobody is asked about a page's own requests, of which there may be hundreds."""
         if reason := self._context.dispatcher.kill_switch.reason():
             raise RefusedError(reason)
-        if any(same_site(each, request.url) for each in self._opened):
+        assert self._context.lease, "a running call has a lease"
+        if request.is_covered_by(self._context.lease):
             return
         # Once the model has typed, even a GET may carry its words.
         body = request.body or "(typed text)" * self._typed

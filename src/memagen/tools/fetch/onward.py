@@ -19,15 +19,23 @@ def same_site(granted: str, url: str) -> bool:
 
 
 def within_leave(lease: Lease, url: str) -> bool:
-    """Whether a redirect stays on the site of a request, and in the part of it that its rule names."""
-    first = lease.needs[0].target
-    old, new = split_url(first), split_url(url)
-    if not (old and new and same_site(first, url)):
-        return False
-    if not lease.urls or old.rest.rstrip("/") == new.rest.rstrip("/"):
-        return True
-    moved = old.origin + urlsplit(url)._replace(scheme="", netloc="").geturl()
-    return any(url_matches(pattern, moved) for pattern in lease.urls)
+    """Whether a redirect stays on a site that the call named, and in the part of it that its rule names."""
+    new = split_url(url)
+    for old in map(split_url, named_on_site(lease, url)):
+        assert old and new, "both are on one site"
+        if not lease.urls or old.rest.rstrip("/") == new.rest.rstrip("/"):
+            return True
+        moved = old.origin + urlsplit(url)._replace(scheme="", netloc="").geturl()
+        if any(url_matches(pattern, moved) for pattern in lease.urls):
+            return True
+    return False
+
+
+def named_on_site(lease: Lease, url: str) -> list[str]:
+    """The call's own requests to the site of this URL."""
+    return [
+        need.target for need in lease.needs if need.kind == "http_request" and same_site(need.target, url)
+    ]
 
 
 async def admit_onward(

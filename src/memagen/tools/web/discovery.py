@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from http.cookiejar import CookieJar
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,11 +18,12 @@ from memagen.catalog.context import Context
 from memagen.core.decoding import read_text
 from memagen.core.errors import MemagenError, UsageError
 from memagen.core.messages import JsonObject
+from memagen.safety.calls import Lease
 from memagen.safety.http import Reply
 from memagen.safety.paths import is_secret_like
 from memagen.tools import Services
 from memagen.tools.fetch.charsets import decode_page
-from memagen.tools.fetch.onward import admit_onward, same_site
+from memagen.tools.fetch.onward import admit_onward, same_site, within_leave
 from memagen.tools.web import hints
 from memagen.tools.web.blueprint import NO_SERVER, Blueprint, brief, object_schema
 from memagen.tools.web.cookies import stored_jar
@@ -53,7 +54,7 @@ def is_url(location: str) -> bool:
 
 @dataclass
 class Discovery:
-    """With a `context`, a tool is asking, and whatever leaves the site is put to the gate."""
+    """With a `context`, a tool is asking, and whatever its leave does not cover is put to the gate."""
 
     services: Services
     address: Address
@@ -63,6 +64,8 @@ class Discovery:
     notes: list[str] = field(default_factory=list)
     mcp_server: str = ""
     _landed: str = ""
+    _leases: list[Lease] = field(default_factory=list)
+    """For the requests that the gate has let through since the call began."""
 
     async def run(self) -> None:
         location = self.address.location
@@ -128,7 +131,8 @@ class Discovery:
         async def judge(request: "PageRequest") -> None:
             if not same_site(url, request.url) and request.method != "GET":
                 raise MemagenError("Looking at a page sends nothing to another site.")
-            await self._admit(request.url, ask=False)
+            if request.navigates or not same_site(url, request.url):
+                await self._admit(request.url, ask=False)
 
         try:
             async with opened(self.services, url, self._jar, judge) as browser:
@@ -186,14 +190,15 @@ class Discovery:
 
     async def _probe(self, url: str, page_url: str, hops: int) -> Document | None:
         """A viewer's script and settings give addresses relative to the viewer's page."""
+        is_guess = url == page_url
         try:
-            if (reply := await self._get(url, _PROBE_SECONDS)).status >= 400:
+            if (reply := await self._get(url, _PROBE_SECONDS, ask=not is_guess)).status >= 400:
                 return None
             text = _text(reply)
             if document := _description(text, reply.url):
                 return document
         except MemagenError as error:
-            if isinstance(error, UsageError) or url != page_url:
+            if isinstance(error, UsageError) or not is_guess:
                 self.notes.append(str(error))
             return None
         page_url = reply.url if hints.is_markup(text) else page_url
@@ -204,21 +209,23 @@ class Discovery:
 
     async def _find_mcp_server(self, url: str) -> None:
         with suppress(MemagenError, ValueError, RecursionError):
-            reply = await self._get(urljoin(url, hints.MCP_CARD), _PROBE_SECONDS)
+            reply = await self._get(urljoin(url, hints.MCP_CARD), _PROBE_SECONDS, ask=False)
             self.mcp_server = hints.mcp_server(json.loads(reply.body), url) if reply.status == 200 else ""
 
     async def _admit(self, url: str, method: str = "GET", *, ask: bool = True) -> None:
-        if self.context and not any(same_site(each, url) for each in (self.address.location, self._landed)):
-            await admit_onward(self.context, "web_add", url, method, ask=ask)
+        if context := self.context:
+            assert context.lease, "a running call has a lease"
+            if not any(within_leave(lease, url) for lease in (context.lease, *self._leases)):
+                self._leases.append(await admit_onward(context, "web_add", url, method, ask=ask))
 
-    async def _get(self, url: str, seconds: float) -> Reply:
-        await self._admit(url)
+    async def _get(self, url: str, seconds: float, *, ask: bool = True) -> Reply:
+        await self._admit(url, ask=ask)
         reply = await self.services.http.request(
             "GET",
             url,
             headers=_ACCEPT,
             cookies=self._jar,
-            on_redirect=self._admit,
+            on_redirect=partial(self._admit, ask=ask),
             max_bytes=LARGEST_DOCUMENT,
             timeout=seconds,
         )

@@ -39,7 +39,7 @@ class Exchange:
         async def on_redirect(url: str, method: str) -> None:
             lease = self.context.lease
             assert lease, "a running call has a lease"
-            if same_site(request.url, url) and (not lease.urls or within_leave(lease, url)):
+            if same_site(request.url, url) and within_leave(lease, url):
                 return
             stopped = f"The site took the request and redirected to {url[:300]}, which was not followed."
             if method not in ("GET", "HEAD"):

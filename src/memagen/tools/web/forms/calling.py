@@ -187,10 +187,10 @@ class BrowserFormCall(FormCall):
 
         async def judge(request: "PageRequest") -> None:
             # Until something is typed, a script or a style from elsewhere can carry nothing of ours.
-            if not same_site(self._page, request.url) and (
+            assert context.lease, "a running call has a lease"
+            if not request.is_covered_by(context.lease) and (
                 values or request.method != "GET" or request.navigates
             ):
-                assert context.lease, "a running call has a lease"
                 onward = (context.lease.tool, request.url, request.method, request.body or request.url)
                 await admit_onward(context, *onward, ask=request.method != "GET")
 
