@@ -3,11 +3,15 @@
 Every one is imported at each start, so it imports anything heavy where that is used.
 """
 
+from __future__ import annotations
+
 import importlib
 import pkgutil
+from typing import TYPE_CHECKING
 
-from memagen.agent.parts import Parts
-from memagen.catalog.tool import Supplier
+if TYPE_CHECKING:  # `selfmod rollback` passes through here while these may be broken.
+    from memagen.agent.parts import Parts
+    from memagen.catalog.tool import Supplier
 
 
 def suppliers(parts: Parts) -> list[Supplier]:
