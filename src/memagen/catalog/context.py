@@ -66,6 +66,8 @@ class Context:
     earlier: deque[CallFinished] = field(default_factory=lambda: deque(maxlen=20))
     ref: str = ""
     lease: Lease | None = None
+    surveyed: object = None
+    """What the tool's `survey` found. It is None when the call is only foreseen, or Memagen is stopped."""
     for_a_step: bool = False
     """The result is a value for later steps, which cannot ask for more: it must be whole, with no notes."""
 

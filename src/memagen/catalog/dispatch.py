@@ -11,10 +11,10 @@ from memagen.catalog.context import Context
 from memagen.catalog.namespace import Catalog
 from memagen.catalog.repair import Repaired, repair
 from memagen.catalog.result_cache import ResultCache
-from memagen.catalog.tool import Precedence, ToolError, ToolResult
+from memagen.catalog.tool import Precedence, Tool, ToolError, ToolResult
 from memagen.core.errors import MemagenError, RefusedError
 from memagen.core.events import CallFinished, CallStarted, Notice, Status
-from memagen.core.messages import Call, new_id
+from memagen.core.messages import Call, JsonObject, new_id
 from memagen.parsing.signature import signature
 from memagen.safety.calls import Attempt, Denial, Lease, Need
 from memagen.safety.gate import Gate
@@ -45,7 +45,7 @@ class Dispatcher:
         """A call's failure is its result. Only a failure of the gate or the store is raised."""
         arguments = call.arguments
         record = CallFinished(call.id, new_id(), call.name, arguments, "error", "", parent=context.ref)
-        context = replace(context, ref=record.ref)
+        context = replace(context, ref=record.ref, surveyed=None)
         try:
             repaired = repair(call, self.catalog, context)
             entry, arguments = repaired.entry, repaired.arguments
@@ -54,14 +54,19 @@ class Dispatcher:
                 raise RefusedError(f"{entry.name} is archived in config.toml.")
             if not record.parent:
                 self._require_offered(repaired, context)
+            if entry.tool.survey and not (repaired.problem or self.kill_switch.reason()):
+                context = replace(context, surveyed=await _survey(entry.tool, arguments, context))
             attempt = replace(
                 self.attempt(repaired, context), confirmed=confirmed, chosen_by_person=chosen_by_person
             )
         except ToolError as error:
             return self._record(record, ToolResult(str(error), failed=True), "error", context)
         except RefusedError as error:
-            self.gate.refuse(record.tool, context.caller, "the tool is archived or held")
+            self.gate.refuse(record.tool, context.caller, "the tool is archived, held or off limits here")
             return self._record(record, ToolResult(str(error), failed=True), "denied", context)
+        except asyncio.CancelledError:
+            self._record(record, _NOT_RUN, "error", context)
+            raise
 
         only_reads = all(need.read_only for need in attempt.needs)
         record = replace(record, origin=attempt.origin, effect="read" if only_reads else attempt.effect)
@@ -175,6 +180,15 @@ class Dispatcher:
         context.earlier.append(record)
         context.emit(record)
         return record
+
+
+async def _survey(tool: Tool, arguments: JsonObject, context: Context) -> object:
+    try:
+        return tool.survey and await tool.survey(arguments, context)
+    except (ToolError, RefusedError):
+        raise
+    except Exception as error:
+        raise ToolError(_describe(error)) from error
 
 
 def _may_change_files(needs: Sequence[Need]) -> bool:

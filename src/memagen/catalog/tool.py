@@ -59,6 +59,8 @@ class Tool:
     parameter_aliases: Mapping[str, str] = field(default_factory=dict)
     coerce: Callable[[JsonObject, Sequence[CallFinished]], JsonObject] | None = None
     """A pure repair of the arguments, which may read the session's latest results."""
+    survey: Callable[[JsonObject, "Context"], Awaitable[object]] | None = None
+    """Finds the call's target before the gate, with no effect. Its answer becomes `Context.surveyed`."""
     function: Callable[..., Any] | None = None
     """The function under `@tool`."""
 

@@ -37,6 +37,8 @@ class Need:
     """For `secret_use`: where the secret goes."""
     label: str = ""
     """What the target calls itself, such as a button's text."""
+    asked: str = ""
+    """The label that the call asked for, when `label` was found by matching. The audit keeps both."""
     toggle: str = ""
     """The toggle that governs this need, when its kind does not tell: `code.auto_commit`.
 

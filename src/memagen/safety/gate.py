@@ -248,6 +248,10 @@ class Gate:
             # Every command is named, but not the text of a here-document or of inline code.
             commands = shell_lines.parse(target).commands
             target = "; ".join(command.text.partition("\n")[0] for command in commands) or target
+        for need in attempt.needs:
+            if need.asked and not self.scrubber.leak_in(f"{need.asked} {need.label}"):
+                details |= {"asked": need.asked[:_TARGET_CHARACTERS]}
+                details |= {"matched": need.label[:_TARGET_CHARACTERS]}
         seq = self.audit.append(
             "call",
             actor=caller.root.actor,
@@ -266,7 +270,7 @@ class Gate:
             attempt.identity,
             attempt.arguments,
             caller.workspace,
-            [need.target for need in attempt.needs],
+            [(need.target, need.label) if need.asked else need.target for need in attempt.needs],
         ]
         return self.audit.fingerprint(json.dumps(call, sort_keys=True, default=str))
 
