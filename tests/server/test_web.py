@@ -166,6 +166,59 @@ def test_a_session_grant_can_be_revoked_and_the_change_undone(door):
     assert "undid" in door.model.last_message
 
 
+def test_a_grant_is_added_with_its_limits_and_covers_only_what_it_names(door):
+    limits = {"uses": "1", "lasts": "3600", "here": True}
+    assert ok(door.api.post("/grants", json={"rule": " fs.write:e.txt ", **limits}))["warning"] == ""
+    [grant] = ok(door.api.get("/grants"))["stored"]
+    assert (grant["rule"], grant["expires"] - grant["created"]) == ("fs_write:e.txt", 3600)
+    assert grant["constraints"]["workspace"] == str(door.workspace) and grant["constraints"]["identity"]
+
+    writes = [call("fs_write", path="e.txt", content=content) for content in ("first", "second")]
+    session = say(door, "Write it twice.", *writes)
+    ask_in(door, session)
+    ok(door.api.post(f"/sessions/{session}/stop"))
+    assert (door.workspace / "e.txt").read_text() == "first"
+
+    misspelt = ok(door.api.post("/grants", json={"rule": "fs_wrote"}))
+    assert 'Did you mean "fs_write"' in misspelt["warning"]
+    ok(door.api.delete(f"/grants/{misspelt['id']}"))
+
+
+@pytest.mark.parametrize(
+    ("given", "told"),
+    [
+        ({"rule": "https://a.example"}, "TOOL:PATTERN"),
+        ({"rule": f"shell_execute:echo ghp_{'a1B2' * 9}"}, "in the clear"),
+        ({"rule": "fs_write", "uses": 0}, "uses: "),
+        ({"rule": "fs_write", "lasts": "nan"}, "lasts: "),
+    ],
+)
+def test_a_wrong_grant_is_explained_and_not_stored(door, given, told):
+    assert told in refusal(door.api.post("/grants", json=given))
+    assert ok(door.api.get("/grants"))["stored"] == []
+
+
+def test_a_schedule_says_what_would_wait_and_its_rules_end_with_it(door):
+    recipe = b"{name: yearly, steps: [{tool: fs_write, args: {path: y.txt, content: x}}]}"
+    ok(door.api.post("/recipes", json={"data": upload("", recipe)["data"]}))
+
+    def scheduled(**given):
+        return door.api.post("/recipes/yearly/schedule", json={"cron": "0 0 29 2 *", **given})
+
+    def obstacles(**given):
+        return [
+            each["obstacle"] for each in ok(door.api.get(f"/schedules/{ok(scheduled(**given))['id']}/steps"))
+        ]
+
+    assert "Cannot use the schedule" in refusal(scheduled(cron="every day"))
+    assert "Europe/Lisbon" in refusal(scheduled(zone="Europe/Lisboa"))
+    assert obstacles() != [""]
+    assert obstacles(rules="\r\n fs_write:y.txt \r\nfs_read\r\n") == [""]
+    assert len(ok(door.api.get("/recipes"))["schedules"]) == 1
+    ok(door.api.delete("/recipes/yearly"))
+    assert ok(door.api.get("/grants"))["stored"] == []
+
+
 def test_a_turn_can_be_steered_and_stopped_and_the_chat_goes_on(door):
     session = say(door, "Write it.", call("fs_write", path="c.txt", content="x"))
     ask_in(door, session)

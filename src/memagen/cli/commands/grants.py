@@ -1,8 +1,6 @@
 """`memagen grants`: standing permissions."""
 
-import glob
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, get_args
 
@@ -11,7 +9,7 @@ import click
 from memagen.cli.opening import open_runtime
 from memagen.cli.output import iso_time, json_option, notice, say, say_json, say_rows
 from memagen.cli.times import DURATION
-from memagen.core.errors import UsageError, did_you_mean
+from memagen.core.errors import UsageError
 from memagen.safety.calls import NeedKind
 
 _COUNT = click.IntRange(1, 2**31 - 1)
@@ -78,25 +76,18 @@ def add(
     **constraints: Any,
 ) -> None:
     """Grant RULE, which is TOOL or TOOL:PATTERN. Both parts are globs."""
+    from memagen.catalog.granting import bound_rule
     from memagen.safety.grants import DAY, HOUR, Rate
-    from memagen.safety.rules import parse_rule
 
     if per_hour and per_day:
         raise UsageError("A grant has one rate. Give --per-hour or --per-day, and --narrow it for the other.")
     rate = Rate(per_hour, HOUR) if per_hour else Rate(per_day, DAY) if per_day else None
     place = str(workspace.resolve()) if workspace else ""
-    typed = replace(parse_rule(rule), workspace=place, methods=tuple(map(str.upper, methods)), **constraints)
     runtime = open_runtime()
-    if leak := runtime.scrubber.leak_in(rule):
-        raise UsageError(f"The rule holds {leak}, and rules are stored in the clear. Put * in its place.")
-    # A name binds to the tool that has it now, so that the grant never passes to a newcomer.
-    if typed.targets and (entry := runtime.catalog.get(rule)):  # It is `origin:name`, with no pattern.
-        typed = replace(typed, tool=entry.name, targets=())
-    if entry := runtime.catalog.get(typed.tool):
-        typed = replace(typed, tool=entry.name, identity=glob.escape(entry.identity))
-    elif not any(fnmatchcase(each.name, typed.tool) for each in runtime.catalog.entries):
-        hint = did_you_mean(typed.tool, (each.name for each in runtime.catalog.entries))
-        notice(f'No tool in the catalog matches "{typed.tool}" now.{hint}')
+    typed, warning = bound_rule(rule, runtime.catalog, runtime.scrubber)
+    typed = replace(typed, workspace=place, methods=tuple(map(str.upper, methods)), **constraints)
+    if warning:
+        notice(warning)
     grant = runtime.grants.add(typed, uses=uses, lasts=expires, rate=rate, parent=narrow)
     if as_json:
         say_json({"id": grant.id})

@@ -9,7 +9,7 @@ from memagen.automation.recipes.book import Book, describe
 from memagen.automation.recipes.carrying import checked
 from memagen.automation.recipes.checking import read_recipe
 from memagen.automation.recipes.runs import Choice, Job, Runs
-from memagen.automation.recipes.schedules import Schedules
+from memagen.automation.recipes.schedules import Missed, Schedules
 from memagen.core.errors import UsageError
 from memagen.core.messages import JsonObject
 from memagen.server.web.api import Api
@@ -60,6 +60,24 @@ def register(api: Api, web: Web) -> None:
     def run(name: str, values: JsonObject | None = None) -> object:
         job = Job(book.get(name), values or {}, runtime.workspace, tuple(web.rules))
         return runs.begin(checked(runtime, job))
+
+    @api.post("/recipes/{name}/schedule")
+    def schedule(
+        name: str,
+        cron: str,
+        zone: str = "",
+        missed: Missed = "once",
+        values: JsonObject | None = None,
+        rules: str = "",
+    ) -> JsonObject:
+        """Each line of `rules` becomes a grant. The server's own `--allow` rules do not."""
+        lines = tuple(filter(None, map(str.strip, rules.splitlines())))
+        job = Job(book.get(name), values or {}, runtime.workspace, lines)
+        return {"id": schedules.add(job, cron, zone.strip(), missed).id}
+
+    @api.get("/schedules/{key}/steps")
+    def foreseen(key: str) -> object:
+        return [step for each in schedules.of(key) for step in schedules.foresee(each)]
 
     @api.delete("/schedules/{key}")
     def unschedule(key: str) -> None:

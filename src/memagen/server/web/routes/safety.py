@@ -1,10 +1,12 @@
 """The kill switch, grants, the vault and the audit."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 from starlette.requests import Request
 
+from memagen.catalog.granting import bound_rule
 from memagen.core.errors import UsageError
 from memagen.core.messages import JsonObject
 from memagen.server.web.api import Api
@@ -32,6 +34,19 @@ def register(api: Api, web: Web) -> None:
             for grant in reversed(runtime.grants.all())
         ]
         return {"stored": stored, "flags": web.rules}
+
+    @api.post("/grants")
+    async def add_grant(
+        rule: str,
+        uses: Annotated[int | None, Field(ge=1, lt=2**31)] = None,
+        lasts: Annotated[float | None, Field(gt=0, le=1e10)] = None,
+        here: bool = False,
+    ) -> JsonObject:
+        """`here` holds it to this server's workspace."""
+        runtime.catalog.refresh()
+        bound, warning = bound_rule(rule.strip(), runtime.catalog, runtime.scrubber)
+        bound = replace(bound, workspace=str(runtime.workspace) if here else "")
+        return {"id": runtime.grants.add(bound, uses=uses, lasts=lasts).id, "warning": warning}
 
     @api.delete("/grants/{grant}")
     def revoke(grant: str) -> None:
