@@ -29,7 +29,6 @@ class Served:
         """A client of the API, with the cookie and the CSRF token that a page would have."""
         admitted = httpx2.get(self.link, timeout=60, trust_env=False)
         headers = {"X-CSRF-Token": admitted.headers["location"].partition("=")[2]}
-        headers["Connection"] = "close"  # The server may close an idle one just as it is used again.
         return httpx2.Client(
             base_url=f"{self.url}/api", cookies=admitted.cookies, headers=headers, timeout=60, trust_env=False
         )

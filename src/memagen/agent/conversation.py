@@ -1,6 +1,5 @@
 """A conversation as a door holds it: a message goes in, events come out, and a result is returned."""
 
-import asyncio
 import fnmatch
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
@@ -23,6 +22,7 @@ from memagen.tools.files import workspace_listing
 
 _UNKNOWN = "Outcome unknown: Memagen stopped before this call had a result. It was not run again."
 _NOT_RUN = "This call was not run, since the turn ended first."
+_KEPT_CHARS = 500
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,12 @@ class Conversation:
         """What the latest turn came to, also when it failed."""
         return self._result
 
+    def whole_result(self) -> RunResult:
+        """`result` with the long outputs and the images of its calls, which only the log holds on to."""
+        log, result = self._parts.log, self._result
+        calls = (call if call.output else log.result(call.ref) or call for call in result.calls)
+        return replace(result, calls=tuple(calls))
+
     def steer(self, text: str) -> None:
         """Adds a message to the running turn, at its next step."""
         self.session.steering.append(text)
@@ -142,7 +148,7 @@ class Conversation:
     async def _recall(self, text: str) -> None:
         caller, memory = self.session.context.caller, self._parts.memory
         if memory and not (caller.parent or caller.background):
-            recalled = await asyncio.to_thread(memory.recall, text, caller.workspace, caller.session)
+            recalled = await memory.recall_aside(text, caller.workspace, caller.session)
             if recalled:
                 self.session.record(Noted(MEMORY, recalled))
 
@@ -166,10 +172,16 @@ class Conversation:
                 self._result = replace(result, ending=event.ending, reason=event.reason)
             case CallFinished() if event.call_id in self._calls and not event.parent:
                 # Reads finish in any order, and are reported in the order of their calls.
-                self._calls[event.call_id] = event
+                self._calls[event.call_id] = _light(event)
                 if all(self._calls.values()):
                     self._result = replace(result, calls=(*result.calls, *filter(None, self._calls.values())))
         self._listener(event)
+
+
+def _light(call: CallFinished) -> CallFinished:
+    """A turn's memory must not grow with all that its tools have read. A refusal is kept for its remedy."""
+    is_small = len(call.output) <= _KEPT_CHARS and not call.images
+    return call if is_small or call.status == "denied" else replace(call, output="", details={}, images=())
 
 
 def _kind(caller: Caller) -> SessionKind:

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -53,6 +54,7 @@ class AgentMemory(Memory):
         self.settings = settings
         self._toggles = toggles
         self._warn = warn
+        self._recalling = ThreadPoolExecutor(1, "recall")
         self._projection = Projection(
             self.graph, log, lambda: toggles.permissive("memory.persist_everything")
         )
@@ -66,6 +68,10 @@ class AgentMemory(Memory):
             meaning = self._compare(text, _RECALL_SECONDS) if vars(self).get("_vectors") else None
             return self.mask(recall(self.graph, text[:2000], str(workspace), session, meaning))
         return ""
+
+    async def recall_aside(self, text: str, workspace: Path, session: str) -> str:
+        """One at a time: together they are no faster, and starve the event loop and other threads."""
+        return await asyncio.wrap_future(self._recalling.submit(self.recall, text, workspace, session))
 
     def catch_up(self) -> None:
         """Projects what the event log and the audit chain have gained."""

@@ -11,6 +11,8 @@ from starlette.types import ASGIApp
 from memagen.core.errors import UsageError
 
 _GRACE_SECONDS = 1
+_KEEP_ALIVE_SECONDS = 120
+"""Longer than clients keep an idle connection, so that none is closed just as a request goes out on it."""
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -47,6 +49,7 @@ async def serve(app: ASGIApp, listener: socket.socket) -> None:
         access_log=False,
         proxy_headers=False,
         server_header=False,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     server = uvicorn.Server(config)

@@ -1,6 +1,7 @@
 """The sessions that this server is working in."""
 
 import asyncio
+import time
 
 from memagen.runtime import Runtime
 from memagen.server.web.activity import Activity
@@ -8,23 +9,40 @@ from memagen.server.web.chat import Chat
 
 _MOST_IDLE = 16
 """An open chat may hold background jobs and a browser, so the longest unused are closed."""
+_IDLE_AFTER_SECONDS = 30
+"""Until then a chat is only between two turns, however many others there are."""
 
 
 class Activities:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._turn_ended = asyncio.Event()
+        self._closing: set[asyncio.Task[None]] = set()
         self.by_session: dict[str, Activity] = {}
 
-    async def chat(self, session: str) -> Chat:
-        known = self.by_session.pop(session, None)
-        chat = known if isinstance(known, Chat) else Chat(self._runtime)
-        await self.add(session, chat)
+    def chat(self, session: str) -> Chat:
+        known = self.by_session.get(session)
+        chat = known if isinstance(known, Chat) else Chat(self._runtime, self._turn_ended.set)
+        self.add(session, chat)
         return chat
 
-    async def add(self, session: str, activity: Activity) -> None:
+    def add(self, session: str, activity: Activity) -> None:
+        """It does not wait for the others to close, so nothing comes between it and the activity's use."""
         self.by_session[session] = activity
-        for unused in [key for key, each in self.by_session.items() if not each.running][:-_MOST_IDLE]:
-            await self.close(unused)
+        now = activity.touched = time.monotonic()
+        idle = sorted((each.touched, key) for key, each in self.by_session.items() if not each.in_use)
+        for touched, key in idle[:-_MOST_IDLE]:
+            if now - touched > _IDLE_AFTER_SECONDS:
+                closing = asyncio.create_task(self.by_session.pop(key).aclose())
+                self._closing.add(closing)
+                closing.add_done_callback(self._closing.discard)
+
+    async def remember(self) -> None:
+        """Lets memory read each turn that ends, until it is cancelled. One reading serves many turns."""
+        while memory := self._runtime.memory:
+            await self._turn_ended.wait()
+            self._turn_ended.clear()
+            await asyncio.to_thread(memory.catch_up)
 
     def outdate(self) -> None:
         for activity in self.by_session.values():
@@ -33,7 +51,7 @@ class Activities:
 
     async def close(self, session: str) -> None:
         if activity := self.by_session.pop(session, None):
-            await (activity.aclose() if isinstance(activity, Chat) else activity.stop())
+            await activity.aclose()
 
     async def aclose(self) -> None:
-        await asyncio.gather(*map(self.close, list(self.by_session)))
+        await asyncio.gather(*map(self.close, list(self.by_session)), *self._closing)

@@ -1,6 +1,7 @@
 """What is happening in one session right now, which the event log does not hold yet."""
 
 import asyncio
+import time
 from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +30,8 @@ class Activity:
         self._task: asyncio.Task[None] | None = None
         self.changed = asyncio.Event()
         """Set at the next change, and then replaced."""
+        self.touched = time.monotonic()
+        """When it last changed in more than its streamed text, and so may have added to the log."""
 
     def start(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[None]:
         self.notices = []
@@ -41,6 +44,9 @@ class Activity:
         if self._task:
             self._task.cancel()
             await asyncio.wait([self._task])
+
+    async def aclose(self) -> None:
+        await self.stop()
 
     def hear(self, event: Event) -> None:
         match event:
@@ -56,15 +62,21 @@ class Activity:
                 self.calls.pop(event.call_id, None)
             case Notice():
                 self.notices.append(event.text)
-        self.wake()
+        self.wake(only_text=isinstance(event, TextDelta | ReasoningDelta))
 
-    def wake(self) -> None:
+    def wake(self, *, only_text: bool = False) -> None:
+        if not only_text:
+            self.touched = time.monotonic()
         self.changed.set()
         self.changed = asyncio.Event()
 
     @property
     def running(self) -> bool:
         return self._task is not None and not self._task.done()
+
+    @property
+    def in_use(self) -> bool:
+        return self.running
 
     @property
     def waiting(self) -> list[JsonObject]:

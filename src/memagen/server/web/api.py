@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import json
 from collections.abc import AsyncIterator, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -17,13 +18,19 @@ from memagen.core.messages import JsonObject
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
+_THREADS = 6
+
 
 class Api:
-    """A parameter named `request` gets the request. A plain function runs in a thread."""
+    """A parameter named `request` gets the request. A plain function runs in a thread.
+
+    The threads are its own, so that the page and its kill switch never queue behind the work of turns.
+    """
 
     def __init__(self, mask: Callable[[str], str], largest_body: int = 32 << 20) -> None:
         self._mask = mask
         self._largest_body = largest_body
+        self._threads = ThreadPoolExecutor(_THREADS, "api")
         self.routes: list[Route] = []
 
     def get(self, path: str) -> Callable[[Handler], Handler]:
@@ -50,7 +57,7 @@ class Api:
                 if inspect.iscoroutinefunction(handler):
                     result = await checked(**given)
                 else:
-                    result = await asyncio.to_thread(lambda: checked(**given))
+                    result = await asyncio.wrap_future(self._threads.submit(lambda: checked(**given)))
             except ValidationError as error:
                 fault = error.errors()[0]
                 return failure(400, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.")

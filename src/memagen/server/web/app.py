@@ -1,6 +1,5 @@
 """Assembles the application: the public page, the sign-in, and the API behind it."""
 
-import asyncio
 import importlib
 import pkgutil
 from collections.abc import Callable
@@ -53,7 +52,7 @@ def build(web: Web, landing: str, extra: Callable[[Api, Web], None] | None) -> A
 def _signed_in(app: ASGIApp, sign_in: SignIn) -> ASGIApp:
     async def check(scope: Scope, receive: Receive, send: Send) -> None:
         request, answer = Request(scope), app
-        visitor = scope["visitor"] = await asyncio.to_thread(sign_in.visitor, request)
+        visitor = scope["visitor"] = sign_in.visitor(request)
         if visitor is None:
             advice = 'Open the link that `memagen serve` printed, or send "Authorization: Bearer TOKEN".'
             answer = failure(401, f"You are not signed in. {advice}", {"WWW-Authenticate": "Bearer"})

@@ -1,7 +1,7 @@
 """A conversation that a page drives: it stays open between messages, and runs while nobody watches."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from memagen.agent.conversation import Conversation
@@ -14,15 +14,21 @@ from memagen.server.web.activity import Activity
 
 
 class Chat(Activity):
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, turn_ended: Callable[[], None]) -> None:
         super().__init__()
         self._runtime = runtime
+        self._turn_ended = turn_ended
         self._one_at_a_time = asyncio.Lock()
         self._taken = asyncio.Event()
         self._seen = 0
         self.conversation: Conversation | None = None
         self.outdated = False
         """The model was changed, or events were erased, since the conversation was opened."""
+
+    @property
+    def in_use(self) -> bool:
+        """Also while its first message waits for the model to be ready, which may take minutes."""
+        return self.running or self._one_at_a_time.locked()
 
     def hear(self, event: Event) -> None:
         if isinstance(event, UserSaid):
@@ -95,8 +101,7 @@ class Chat(Activity):
             self.notices += [f"Not sent, since the turn ended first: {each}" for each in steering]
             steering.clear()
             self._catch_up(conversation.session.id)
-        if memory := self._runtime.memory:
-            asyncio.get_running_loop().run_in_executor(None, memory.catch_up)
+            self._turn_ended()
 
     def _catch_up(self, session: str) -> bool:
         new = self._runtime.log.entries(session, self._seen)

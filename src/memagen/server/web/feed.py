@@ -4,6 +4,8 @@ A client that reconnects names the last entry that it has, so nothing is lost an
 """
 
 import asyncio
+import math
+import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
@@ -17,28 +19,30 @@ from memagen.store.sessions import Entry
 _POLL_SECONDS = 0.4
 """Another process may be writing the session."""
 _FRAME_SECONDS = 0.03
-_POLLS_BETWEEN_FRAMES = 40
+_LONGEST_SILENCE = 15
 """A proxy may drop a connection that stays silent."""
 _LONGEST_OUTPUT = 20_000
 
 
 async def frames(web: Web, session: str, after: int) -> AsyncIterator[tuple[int, JsonObject]]:
     sent: JsonObject = {}
-    silent = 0
+    read_at = sent_at = -math.inf
     while web.is_open():
         activity = web.activities.by_session.get(session) or Activity()
-        changed = activity.changed
-        entries, live = web.runtime.log.entries(session, after), _live(activity, web)
-        silent += 1
-        if entries or live != sent or silent > _POLLS_BETWEEN_FRAMES:
+        changed, now, entries = activity.changed, time.monotonic(), []
+        if activity.touched >= read_at or now - read_at >= _POLL_SECONDS:
+            entries, read_at = web.runtime.log.entries(session, after), now
+        live = _live(activity, web)
+        if entries or live != sent or now - sent_at > _LONGEST_SILENCE:
             after = entries[-1].id if entries else after
             shown = [_shown(entry) for entry in entries if not isinstance(entry.event, ToolsOffered)]
             growth = {key: _growth(sent.get(key, ""), live[key]) for key in ("text", "reasoning")}
-            sent, silent = live, 0
+            sent, sent_at = live, now
             yield after, {"entries": shown, "live": live | growth}
             await asyncio.sleep(_FRAME_SECONDS)
         with suppress(TimeoutError):
-            await asyncio.wait_for(changed.wait(), _POLL_SECONDS)
+            async with asyncio.timeout(_POLL_SECONDS):
+                await changed.wait()
 
 
 def _live(activity: Activity, web: Web) -> JsonObject:

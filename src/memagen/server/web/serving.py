@@ -1,6 +1,7 @@
 """Runs the web UI on a socket, with the work that goes on beside it."""
 
 import asyncio
+import gc
 import socket
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
 from contextlib import aclosing, asynccontextmanager
@@ -41,9 +42,11 @@ async def serve_web(
 
     async with aclosing(Activities(runtime)) as activities:
         app = build(Web(runtime, sign_in, activities, rules, lambda: listener.fileno() >= 0), landing, extra)
-        async with _running(list(_background(runtime)) if background else [], tell):
+        jobs = [activities.remember(), *(_background(runtime) if background else ())]
+        async with _running(jobs, tell):
             if not has_page():
                 tell(NO_PAGE)
+            gc.freeze()  # What start-up built lasts, and each full collection would walk it all again.
             sign_in.offer_link()
             await serve(Guard(app, any_host=public, signs_in=True), listener)
 

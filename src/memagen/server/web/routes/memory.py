@@ -6,12 +6,10 @@ from memagen.core.errors import UsageError
 from memagen.core.messages import JsonObject
 from memagen.memory import Origin
 from memagen.memory.agent import AgentMemory
-from memagen.memory.nodes import HIDDEN, Node
+from memagen.memory.nodes import Node
 from memagen.server.web.api import Api
 from memagen.server.web.web import Web
-from memagen.store.tables.memory import nodes
 
-_KNOWN = ("fact", "preference", "note", "belief", "goal", "insight")
 _MOST = 60
 
 
@@ -28,8 +26,7 @@ def register(api: Api, web: Web) -> None:
         if query.strip():
             hits = memory().search(query, _MOST // 2, as_of=as_of or None)
             return [_row(hit.node) | {"outdated": hit.outdated} for hit in hits]
-        current = nodes.c.kind.in_(_KNOWN), nodes.c.status.not_in(HIDDEN), nodes.c.ended.is_(None)
-        return list(map(_row, memory().graph.find(*current, limit=_MOST, newest=True)))
+        return list(map(_row, memory().known(limit=_MOST)))
 
     @api.post("/memory")
     def tell(text: str) -> object:

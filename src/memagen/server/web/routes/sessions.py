@@ -51,7 +51,8 @@ def register(api: Api, web: Web) -> None:
         query: str = "", limit: PositiveInt | None = None, kind: SessionKind | Literal["all"] = "conversation"
     ) -> list[JsonObject]:
         found = log.sessions(None if kind == "all" else kind)
-        return [described(info) for info in found if query.casefold() in info.title.casefold()][:limit]
+        matching = [info for info in found if query.casefold() in info.title.casefold()]
+        return list(map(described, matching[:limit]))
 
     @api.get("/sessions/{session}")
     def one(session: str) -> JsonObject:
@@ -66,8 +67,8 @@ def register(api: Api, web: Web) -> None:
         request: Request, text: str, session: str = "", files: tuple[Upload, ...] = ()
     ) -> JsonObject:
         caller = caller_in(request, session) if session else web.caller(request)
-        images, texts = await asyncio.to_thread(_attachments, files)
-        await (await activities.chat(caller.session)).say(caller, text, images, texts)
+        images, texts = await asyncio.to_thread(_attachments, files) if files else ([], {})
+        await activities.chat(caller.session).say(caller, text, images, texts)
         return {"session": caller.session}
 
     @api.post("/sessions/{session}/stop")
@@ -78,7 +79,7 @@ def register(api: Api, web: Web) -> None:
     @api.post("/sessions/{session}/undo")
     async def undo(request: Request, session: str) -> JsonObject:
         caller = caller_in(request, session)
-        chat = await activities.chat(caller.session)
+        chat = activities.chat(caller.session)
         if chat.running:
             raise UsageError("The agent is working. Stop it first, then undo.")
         report = await asyncio.to_thread(runtime.undo.last, caller.workspace)

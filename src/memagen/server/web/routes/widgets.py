@@ -65,6 +65,6 @@ def register(api: Api, web: Web) -> None:
                 await context.call(props["tool"], arguments)
 
         runtime.catalog.refresh()
-        await web.activities.add(caller.session, activity)
+        web.activities.add(caller.session, activity)
         activity.start(call())
         return {"session": caller.session}
