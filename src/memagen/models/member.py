@@ -17,13 +17,13 @@ from memagen.models.history import History
 from memagen.models.quirks import QuirkBook, is_lasting, quirk_in
 from memagen.models.reply import Reply
 from memagen.models.spend import Spend, cost_of
-from memagen.models.wire import Facts, Finish, Prompt, Quirk, Turn, Wire, WireEvent
+from memagen.models.wire import Facts, Finish, Prompt, Quirk, Turn, Wire, WireEvent, count, well_typed
 
 _PROBE_SECONDS = 10
 _TEXT_MODE_TOKENS = 700
 _OLLAMA_WINDOW = 16_384
 
-MISREAD = (AttributeError, LookupError, TypeError, ValueError)
+MISREAD = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 """What reading an endpoint's JSON raises when it has another shape than the protocol's."""
 
 
@@ -90,7 +90,7 @@ class Member:
             async with aclosing(self._wire.stream(prompt)) as events:
                 async for event in events:
                     if isinstance(event, Finish) or event.text:
-                        yield event
+                        yield well_typed(event)
         except UnparsedReplyError as error:
             yield TextDelta(error.said)
             yield (event := Finish())
@@ -164,7 +164,7 @@ class Member:
             with suppress(ModelError, TimeoutError, *MISREAD):
                 async with asyncio.timeout(_PROBE_SECONDS if endpoint.base_url else None):
                     told = await self._wire.facts()
-        window = told.context_window or Profile.context_window
+        window = count(told.context_window) or Profile.context_window
         self._window = facts.context_window or (
             min(window, _OLLAMA_WINDOW) if endpoint.kind == "ollama" else window
         )

@@ -144,5 +144,16 @@ def count(tokens: Any) -> int:
     return int(tokens) if isinstance(tokens, int | float) and 0 < tokens < 2**53 else 0
 
 
+def well_typed(event: WireEvent) -> WireEvent:
+    """An endpoint may send any JSON value where its protocol has text."""
+    if isinstance(event, Finish):
+        texts = [text for call in event.calls for text in (call.id, call.name, call.arguments)]
+    else:
+        texts = [event.text]
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("The reply has another value in place of text.")
+    return event
+
+
 def data_url(image: Image) -> str:
     return f"data:{image.media_type};base64,{image.base64}"

@@ -78,7 +78,7 @@ class Anthropic:
 
     async def facts(self) -> Facts:
         entry = await self._get(f"/models/{self._endpoint.model}")
-        self._output_limit = min(entry.get("max_tokens") or _SAFE_OUTPUT_LIMIT, _USUAL_OUTPUT_LIMIT)
+        self._output_limit = min(count(entry.get("max_tokens")) or _SAFE_OUTPUT_LIMIT, _USUAL_OUTPUT_LIMIT)
         return Facts(entry.get("max_input_tokens"))
 
     async def _get(self, path: str) -> Any:

@@ -207,7 +207,7 @@ def _usage(counts: JsonObject) -> Usage:
         count(counts.get("prompt_tokens")),
         count(counts.get("completion_tokens")),
         count(cached or counts.get("prompt_cache_hit_tokens")),
-        cost if isinstance(cost, int | float) else 0.0,
+        cost if isinstance(cost, int | float) and 0 < cost < 2**53 else 0.0,
     )
 
 

@@ -19,6 +19,7 @@ from memagen.models.wire import (
     Turn,
     WireEvent,
     arguments_text,
+    count,
     encode_body,
     present,
 )
@@ -53,7 +54,7 @@ class Gemini:
                     signature = part.get("thoughtSignature")
                     if call := part.get("functionCall"):
                         arguments = arguments_text(call.get("args", {}))
-                        calls.append(NativeCall(call.get("id", ""), call["name"], arguments, signature))
+                        calls.append(NativeCall(call.get("id") or "", call["name"], arguments, signature))
                     elif signature:
                         opaque["signature"] = signature
                     if part.get("text"):
@@ -65,10 +66,11 @@ class Gemini:
         elif reason not in {"", "STOP", "MAX_TOKENS"}:
             raise ModelError(f"{endpoint.name} stopped for the reason {reason}. Reword the request.")
         if reason:
-            written = counts.get("candidatesTokenCount", 0) + counts.get("thoughtsTokenCount", 0)
-            usage = Usage(
-                counts.get("promptTokenCount", 0), written, counts.get("cachedContentTokenCount", 0)
+            read, said, thought, cached = (
+                count(counts.get(f"{kind}TokenCount"))
+                for kind in ("prompt", "candidates", "thoughts", "cachedContent")
             )
+            usage = Usage(read, said + thought, cached)
             yield Finish(usage, calls, reason == "MAX_TOKENS", opaque)
 
     async def models(self) -> list[str]:

@@ -14,6 +14,8 @@ from memagen.models.wire import (
     Prompt,
     Turn,
     WireEvent,
+    arguments_text,
+    count,
     data_url,
     encode_body,
     present,
@@ -93,7 +95,7 @@ def _items(turn: Turn) -> list[JsonObject]:
 
 def _finish(items: list[JsonObject], counts: JsonObject, cut_off: bool) -> Finish:
     calls = [
-        NativeCall(item["call_id"], item["name"], item.get("arguments") or "")
+        NativeCall(item["call_id"], item["name"], arguments_text(item.get("arguments")))
         for item in items
         if item["type"] == "function_call"
     ]
@@ -108,6 +110,6 @@ def _finish(items: list[JsonObject], counts: JsonObject, cut_off: bool) -> Finis
         if item["type"] == "reasoning" and item.get("encrypted_content")
     ]
     phase = next((item["phase"] for item in reversed(items) if item.get("phase")), None)
-    cached = (counts.get("input_tokens_details") or {}).get("cached_tokens") or 0
-    usage = Usage(counts.get("input_tokens", 0), counts.get("output_tokens", 0), cached)
+    cached = (counts.get("input_tokens_details") or {}).get("cached_tokens")
+    usage = Usage(count(counts.get("input_tokens")), count(counts.get("output_tokens")), count(cached))
     return Finish(usage, calls, cut_off, present({"reasoning": reasoning, "phase": phase}))
