@@ -11,6 +11,7 @@ from memagen.automation.recipes.carriers import DEAD_AFTER, living, present
 from memagen.automation.recipes.carrying import Door, carry
 from memagen.automation.recipes.runs import Run, Runs
 from memagen.automation.recipes.schedules import Schedules
+from memagen.automation.selfmod.dwell import Dwell
 from memagen.core.errors import MemagenError
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class _Worker:
         self._at_once = at_once
         self._report = report
         self._runs = Runs(parts)
+        self._dwell = Dwell(parts)
         self._loop = asyncio.get_running_loop()
         self._legs: dict[asyncio.Task[None], str] = {}
         self._queue: Queue | None = None
@@ -54,7 +56,7 @@ class _Worker:
     async def tick(self) -> bool:
         """Says whether any work is left. It outlasts a database that is away for a while."""
         try:
-            return await self._look_for_work()
+            return await self._look_for_work() | self._dwell.tick()
         except MemagenError as error:
             self._parts.warn(f"The worker keeps trying. {error}")
             return True
@@ -63,6 +65,7 @@ class _Worker:
         """A step that is cut short has no outcome, so those under way get a little time to end."""
         self._closing = True
         try:
+            await self._dwell.aclose()
             if self._legs:
                 await asyncio.wait(self._legs, timeout=_CLOSING_SECONDS)
         finally:
