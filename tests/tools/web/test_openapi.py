@@ -206,6 +206,31 @@ async def test_head_and_options_are_tools_only_where_they_add_something(web):
     assert "etag: v7" in (await web.session("head_b")).output
 
 
+@pytest.mark.parametrize(
+    ("path", "place", "sent"),
+    [
+        ("/a/:id/b", "path", "/a/x%2Fy/b"),
+        ("/a/{id:[a-z]{3}}/b", "path", "/a/x%2Fy/b"),
+        ("/a/{id+}", "path", "/a/x/y"),
+        ("/a/{*id}", "path", "/a/x/y"),
+        ("/v1/{id=projects/*}:run", "path", "/v1/x/y:run"),
+        ("/a{?id}", "query", "/a?id=x%2Fy"),
+        ("/a?all&id={id}", "query", "/a?all&id=x%2Fy"),
+    ],
+)
+async def test_a_path_may_be_spelled_as_its_router_does(web, path, place, sent):
+    tools = await web.api(getting({"name": "id", "in": place}, path=path))
+    assert list(tools["get"]["inputSchema"]["properties"]) == ["id"]
+    assert (await web.sent("get", id="x/y")).path == sent
+
+
+async def test_what_an_optional_body_requires_is_said_and_not_enforced(web):
+    body = {"content": {"application/json": {"schema": {"properties": {"a": {}}, "required": ["a"]}}}}
+    tools = await web.api({"/r": {"post": {"operationId": "post", "requestBody": body}}})
+    assert "Required" in tools["post"]["inputSchema"]["properties"]["a"]["description"]
+    assert (await web.sent("post")).body == b""
+
+
 async def test_a_delete_is_confirmed_whatever_it_is_called(web, visit):
     await web.api({"/r": {"delete": {"operationId": "tidy"}}})
     await visit("*")("tidy", expect="denied")

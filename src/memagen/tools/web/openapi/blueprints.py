@@ -14,6 +14,7 @@ from memagen.tools.web.blueprint import NO_SERVER, Blueprint, brief, plain_name,
 from memagen.tools.web.openapi.document import Document, part
 from memagen.tools.web.openapi.inputs import PLACES, Inputs, swagger_body
 from memagen.tools.web.openapi.loading import UnboundedError
+from memagen.tools.web.openapi.routes import VARIABLE, read_route
 from memagen.tools.web.openapi.schemas import DESCRIPTION_CHARS, Schemas
 from memagen.tools.web.openapi.styles import is_json
 
@@ -28,7 +29,6 @@ _IDLE_BESIDE = {
     **dict.fromkeys(("options", "trace"), ("get", "post", "put", "patch", "delete")),
 }
 _PLACES = {place.lower(): place for place in (*PLACES, "body", "formData")}
-_VARIABLE = re.compile(r"\{([^{}]+)\}")
 _SET_BY_THE_CLIENT = {"accept", "content-type", "content-length", "host", "authorization"}
 
 
@@ -75,7 +75,7 @@ class _Operation:
 
     @property
     def name(self) -> str:
-        route = _VARIABLE.sub(r"by_\1", self.path)
+        route = VARIABLE.sub(r"by_\1", self.path)
         return plain_name(str(self.own.get("operationId") or "")) or plain_name(f"{self.method}/{route}")
 
     def blueprint(self, name: str, schemas: Schemas, server: str) -> Blueprint:
@@ -83,7 +83,8 @@ class _Operation:
         base = (server or self._server()).rstrip("/")
         if server and not urlsplit(base).path and (path := urlsplit(self._server()).path.rstrip("/")):
             document.warn(f"The description's server has the path {path}. To keep it: --server {base}{path}")
-        parameters, security = self._parameters(), self._security(base)
+        route, parameters = read_route(self.path, self._parameters())
+        security = self._security(base)
         if not security and any(_key(each) == ("header", "authorization") for each in parameters):
             security = [[{"scheme": "Authorization", "kind": "key", "in": "header", "name": "Authorization"}]]
         hidden = {_key(each) for schemes in security for each in schemes if each["kind"] == "key"}
@@ -104,7 +105,7 @@ class _Operation:
             description=self._description(),
             effect=_EFFECTS[self.method],
             method=self.method.upper(),
-            url=f"{base}/{self.path.partition('#')[0].removeprefix('/')}",
+            url=f"{base}/{route.removeprefix('/')}",
             schema=schema,
             fields=inputs.fields,
             plan=plan | {"defs": schemas.reached_by(schema)},
@@ -120,7 +121,7 @@ class _Operation:
         return f"{warning}{brief(said, DESCRIPTION_CHARS)} ({self.method.upper()} {self.path})".strip()
 
     def _parameters(self) -> list[JsonObject]:
-        """The operation's own override those of its path, and the path's template has the last word."""
+        """The operation's own override those of its path."""
         found = {}
         for written in part(self.item, "parameters", list) + part(self.own, "parameters", list):
             parameter = self.document.follow(written)
@@ -132,11 +133,7 @@ class _Operation:
                 self.document.warn(
                     f"{self.name} has a parameter with no name or known place, which is left out."
                 )
-        in_path = [
-            found.get(("path", name), {"name": name, "in": "path", "type": "string"})
-            for name in dict.fromkeys(_VARIABLE.findall(self.path.partition("#")[0]))
-        ]
-        return in_path + [each for each in found.values() if each["in"] != "path"]
+        return list(found.values())
 
     def _server(self) -> str:
         root, address = self.document.root, self.document.address
@@ -209,7 +206,7 @@ def _expanded(server: Any) -> str:
         variable = part(part(server, "variables", dict), match[1], dict)
         return str(variable.get("default", next(iter(part(variable, "enum", list)), match[0])))
 
-    return _VARIABLE.sub(value, part(server, "url", str).strip()) or "/"
+    return VARIABLE.sub(value, part(server, "url", str).strip()) or "/"
 
 
 def _scheme(name: str, scheme: JsonObject, scopes: list[Any], base: str) -> JsonObject:

@@ -39,6 +39,7 @@ class Inputs:
         place = parameter["in"]
         media_type, media = next(iter(part(parameter, "content", dict).items()), ("", parameter))
         style = {"json": True} if is_json(media_type) else _style(parameter, self.document.is_swagger)
+        style |= {"slashes": True} if parameter.get("x-slashes") else {}
         raw = media["schema"] if isinstance(media, dict) and "schema" in media else parameter
         schema = _described(self.schemas.convert(raw), part(parameter, "description", str))
         needed = place == "path" or parameter.get("required") in (True, "true")
@@ -80,7 +81,9 @@ class Inputs:
             for name in dict.fromkeys([*schema["properties"], *schema.get("required", ())]):
                 member = schema["properties"].get(name, {})
                 member = _as_path(member) if name in files else member
-                self._add({"name": name, "in": "body"}, member, needed and name in schema.get("required", ()))
+                if (is_listed := name in schema.get("required", ())) and not needed:
+                    member = _described(member, "Required in a body", member.get("description", ""))
+                self._add({"name": name, "in": "body"}, member, needed and is_listed)
             self.others = schema.get("additionalProperties", False)
         else:
             whole = _described(given, part(body, "description", str) or given.get("description", "The body"))

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from memagen.core.decoding import as_pasted
 from memagen.core.errors import UsageError
 
 LARGEST_DOCUMENT = 50_000_000
@@ -26,6 +27,18 @@ class UnboundedError(UsageError):
 
 
 def load(text: str, where: str) -> Any:
+    try:
+        return _load(text, where)
+    except UnboundedError:
+        raise
+    except UsageError:
+        # Only now, since a line of a valid description's prose may well begin with a no-break space.
+        if (mended := as_pasted(text)) == text:
+            raise
+        return _load(mended, where)
+
+
+def _load(text: str, where: str) -> Any:
     failure = ""
     if text.lstrip().startswith(("{", "[")) or where.endswith(".json"):
         try:
@@ -44,7 +57,8 @@ def load(text: str, where: str) -> Any:
         return _from_yaml(text, where, yaml.SafeLoader)
     except yaml.YAMLError as error:
         failure = failure or "YAML: " + " ".join(str(error).replace('in "<unicode string>",', "at").split())
-        raise UsageError(f"{where} is not valid {failure[:300]}. Mend it there.") from None
+        remedy = "Indent with spaces, and not tabs" if "'\\t'" in failure else "Mend it there"
+        raise UsageError(f"{where} is not valid {failure[:300]}. {remedy}.") from None
 
 
 def _finite(text: str) -> float | None:

@@ -66,7 +66,7 @@ def with_query(url: str, pairs: list[str]) -> str:
 
 
 def _segment(slot: JsonObject, value: Any) -> str:
-    if text := as_segment(slot["name"], value, slot, escape):
+    if text := as_segment(slot["name"], value, slot, quote if slot.get("slashes") else escape):
         return text
     raise ToolError(f'"{slot["name"]}" is part of the path, so it cannot be empty.')
 
