@@ -1,6 +1,10 @@
 import json
+from pathlib import Path
+
+import pytest
 
 from memagen.catalog.context import Context
+from memagen.core.errors import UsageError
 from memagen.core.messages import Call
 from memagen.safety.calls import Caller
 
@@ -52,6 +56,22 @@ async def test_a_new_goal_is_shown_how_a_like_one_ended(life):
     await call(life, "memory_goal", text="Migrate the database")
     await call(life, "memory_goal", id=life.memory.cognition.goals()[0].key, status="failed", text="no disk")
     assert "(no disk)" in (await call(life, "memory_goal", text="Migrate the database again")).output
+
+
+async def test_goals_are_found_by_that_word_and_the_calls_that_set_them_are_not(life):
+    await call(life, "memory_goal", text="Learn Welsh", workspace=Path("/one"))
+    life.say("Set it", calls=[life.call("memory_goal")])
+    assert [hit.text for hit in life.memory.search("my goals")] == ["Learn Welsh"]
+    assert 'open goal: "Learn Welsh"' in life.say("What are my goals?")
+
+
+def test_the_list_holds_what_stands(life, memagen):
+    life.say("I live in Porto. I prefer tabs.")
+    life.say("I moved to Oslo.")
+    assert [row["text"] for row in memagen.json("memory", "list")] == ["I moved to Oslo", "I prefer tabs"]
+    assert [node.text for node in life.memory.known(["preference"])] == ["I prefer tabs"]
+    with pytest.raises(UsageError, match="goal"):
+        life.memory.known(["gaol"])
 
 
 def test_a_vault_value_is_not_remembered(life):

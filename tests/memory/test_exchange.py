@@ -95,6 +95,23 @@ def test_json_lines_hold_notes_turns_and_facts(memory, tmp_path):
     assert (memory.search("turn")[0].id, memory.facts("Ada")[0].value) == ("7", "36")
 
 
+def test_an_underlined_heading_is_a_heading(memory, tmp_path):
+    (tmp_path / "notes.md").write_text("Home\n====\n\nKeys\n----\nWith Bo.\n\n```\n\na\n---\n```")
+    import_paths(memory, [tmp_path], Origin())
+    assert texts(memory) == ["Home > Keys: With Bo.", "Home > Keys: ```\n\na\n---\n```"]
+
+
+def test_json_lines_are_read_as_other_programs_write_them(memory, tmp_path):
+    (tmp_path / "in.jsonl").write_text(
+        '{"subject": "Ada", "relation": "is vegan", "value": true, "timestamp": 1714560000000}\n'
+        '{"subject": "Lunch", "text": "At noon on Friday."}'
+    )
+    import_paths(memory, [tmp_path], Origin())
+    (fact,) = memory.facts("Ada")
+    assert (fact.value, fact.valid_from.timestamp()) == ("true", 1714560000)
+    assert memory.search("noon")[0].kind == "note"
+
+
 @pytest.mark.parametrize("bad", ['{"text": ', "12", '{"title": "x"}', '{"text": "x", "time": "soonish"}'])
 def test_a_bad_line_is_named_and_nothing_is_imported(memory, tmp_path, bad):
     file = tmp_path / "in.jsonl"

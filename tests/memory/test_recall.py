@@ -79,6 +79,7 @@ CHANGES = [
     ("My locker number is 41.", "I was wrong. My locker is 77.", "What is my locker number?", "41", "77"),
     ("I live in Porto.", "I now reside in Oslo.", "Where do I live?", "Porto", "Oslo"),
     ("I live in Porto.", "My home is in Oslo now.", "Where do I live?", "Porto", "Oslo"),
+    ("My editor is Emacs.", "Actually, my editor is vim.", "Which editor do I use?", "Emacs", "vim"),
     ("I work at Acme.", "My employer is Globex.", "Where do I work?", "Acme", "Globex"),
     ("I work at Acme.", "I got a new job at Globex.", "Where do I work?", "Acme", "Globex"),
 ]
@@ -254,3 +255,68 @@ def test_recall_loads_neither_the_embedder_nor_numpy(life):
         "assert not {'numpy', 'onnxruntime'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    ("said", "remark", "question", "answer"),
+    [
+        ("I have a dog called Rex.", "My dog is hungry.", "What is my dog called?", "Rex"),
+        ("The database is Postgres.", "The database is locked.", "Which database do we use?", "Postgres"),
+        ("My flight is LH441.", "my flight is delayed", "Which is my flight?", "LH441"),
+        ("I live in Porto.", "I moved to neovim last week.", "Where do I live?", "Porto"),
+        ("I work at Acme.", "I work at night, mostly.", "Where do I work?", "Acme"),
+        ("I work at Acme.", "I work for 8 hours a day.", "Where do I work?", "Acme"),
+        ("I work at Acme.", "I also work at Globex.", "Where do I work?", "Acme"),
+        ("My name is Ada.", "Call me on Monday.", "What is my name?", "Ada"),
+    ],
+)
+def test_a_remark_ends_no_fact(life, said, remark, question, answer):
+    life.say(said)
+    life.say(remark)
+    assert answer in life.say(question)
+
+
+@pytest.mark.parametrize(
+    ("message", "values"),
+    [
+        ("My doctor is Dr. Okafor. I live in St. Louis.", ["Dr. Okafor", "St. Louis"]),
+        ("My tutor is J. R. Hale", ["J. R. Hale"]),
+        ("My address is 4 Elm St. My team is B. What is new?", ["4 Elm St", "B"]),
+    ],
+)
+def test_a_shortened_word_ends_no_sentence(message, values):
+    assert [clause.statement.value for clause in clauses(message)] == values
+
+
+def test_a_move_of_years_ago_slots_into_its_place(life):
+    for text in ("I live in Porto.", "I moved to Lima in 2015.", "I moved to Quito in March 2018."):
+        life.say(text)
+    assert life.say("Where do I live?").count("\n- ") == 1
+    held = [life.memory.facts("me", as_of=when)[0].value for when in ("2016-06-01", "2019-06-01", None)]
+    assert held == ["Lima", "Quito", "Porto"]
+    life.say("I moved to Oslo in 2026.")
+    assert "Porto" not in life.say("Where do I live?")
+
+
+def test_a_fact_is_ended_by_the_start_of_its_value(life):
+    life.say("I live in Porto with my wife.")
+    life.say("I don't live in Porto anymore.")
+    assert "wife" not in life.say("Where do I live?")
+
+
+def test_an_order_from_now_on_stands_until_it_is_replaced_or_stopped(life):
+    life.say("From now on, reply in Spanish.")
+    assert "Spanish" in life.say("Name a river")
+    life.say("Please answer in German from now on.")
+    assert "German" in (recalled := life.say("Name a river")) and "Spanish" not in recalled
+    life.say("Stop answering in German.")
+    assert life.say("Name a river") == ""
+
+
+@pytest.mark.parametrize("question", ["What do you know about me?", "Who am I?"])
+def test_a_question_about_the_person_gets_what_now_holds_of_them(life, question):
+    life.say("I'm Ada. I live in Porto. The database is Postgres.")
+    life.say("I moved to Oslo.")
+    recalled = life.say(question)
+    assert [word in recalled for word in ("Ada", "Oslo", "Porto", "Postgres")] == [True, True, False, False]
+    assert "Ada" in life.say("What is my name?")

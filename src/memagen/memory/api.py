@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from sqlalchemy import or_
+
 from memagen.core.errors import UsageError
 from memagen.core.seams import Clock
 from memagen.memory import walks
@@ -16,7 +18,7 @@ from memagen.memory.cognition import Cognition
 from memagen.memory.dates import Moment, seconds
 from memagen.memory.facts import ALIAS, Facts, Mode, Statement
 from memagen.memory.graph import Graph, batches
-from memagen.memory.nodes import STATED, Draft, Link, Node, Origin, storable
+from memagen.memory.nodes import HIDDEN, KINDS, STATED, Draft, Link, Node, Origin, storable
 from memagen.memory.ranking import WEIGHTS, Query, rank
 from memagen.memory.statements import clauses
 from memagen.memory.text_index import terms_of
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
 _SHARED = Origin()
 _LIMITS = Limits()
+_KNOWN = (*STATED, "note", "belief", "goal", "insight")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Turn:
 
 @dataclass(frozen=True)
 class Fact:
-    """`valid_to` is None while it holds. The times have a zone unless `at` was given without one."""
+    """`valid_to` is None while it holds. The times have a zone unless `at` was a naive `datetime`."""
 
     subject: str
     relation: str
@@ -235,6 +238,17 @@ class Memory:
         return [
             Hit(n.name, n.kind, n.text, hit.score, n, n.id in outdated) for hit in ranked if (n := hit.node)
         ]
+
+    def known(
+        self, kinds: Collection[str] = (), limit: int = 50, *, workspace: str | None = None
+    ) -> list[Node]:
+        """The latest that still stand. By default what is known, as against what was merely said or done."""
+        if unknown := set(kinds) - KINDS.keys():
+            raise UsageError(f'Memory has no kind "{min(unknown)}". Choose from: {", ".join(KINDS)}.')
+        standing = or_(nodes.c.ended.is_(None), nodes.c.ended > self.graph.clock())
+        wanted = [nodes.c.kind.in_(kinds or _KNOWN), nodes.c.status.not_in(HIDDEN), standing]
+        wanted += [] if workspace is None else [nodes.c.workspace.in_(["", workspace])]
+        return self.graph.find(*wanted, limit=limit, newest=True)
 
     def similar_goals(self, text: str, limit: int = 5, *, workspace: str | None = None) -> list[Hit]:
         """Past goals and tasks like this one. Each node's `status` says how it ended."""

@@ -14,7 +14,7 @@ from memagen.core.messages import Usage, UserMessage
 from memagen.memory.dates import day
 from memagen.memory.facts import Facts, Statement
 from memagen.memory.graph import Graph
-from memagen.memory.nodes import ASSISTANT, STATED, USER, Link, Node, Origin, fold
+from memagen.memory.nodes import ASSISTANT, STATED, Link, Node, Origin, fold
 from memagen.models.exchange import Model, ModelError, Request
 from memagen.store.tables.memory import nodes
 
@@ -127,11 +127,12 @@ class Extraction:
         known = graph.get(edge.source for edge in graph.edges_to([turn.id], "derives_from")).values()
         if any(node.kind in STATED and fold(value) in fold(node.data["value"]) for node in known):
             return False
-        origin = Origin("" if fold(subject) == USER else turn.workspace, turn.session, turn.event)
+        facts = Facts(graph)
+        origin = facts.placed(Origin(turn.workspace, turn.session, turn.event), subject, relation)
         statement = Statement(
             subject, relation, value, "adds" if fact.get("replaces") is False else "replaces"
         )
-        Facts(graph).state(statement, turn.time, origin, [turn.key])
+        facts.state(statement, turn.time, origin, [turn.key])
         return True
 
 

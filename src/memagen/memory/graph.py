@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields, replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Executable, bindparam, delete, insert, select, update
@@ -21,8 +22,6 @@ _OWN = select(*_COLUMNS).where(nodes.c.owner == bindparam("owner"))
 _BY_ID = _OWN.where(nodes.c.id.in_(_GIVEN))
 _IDS = select(nodes.c.key, nodes.c.id).where(nodes.c.key.in_(_GIVEN))
 _FORGOTTEN = select(tombstones.c.key).where(tombstones.c.key.in_(_GIVEN))
-_FROM = select(edges).where(edges.c.source.in_(_GIVEN))
-_TO = select(edges).where(edges.c.target.in_(_GIVEN))
 
 
 def batches(items: Iterable[Item], size: int = 2000) -> Iterator[list[Item]]:
@@ -151,12 +150,10 @@ class Graph:
         return {row.key for row in self._rows(_FORGOTTEN, keys)}
 
     def edges_from(self, ids: Iterable[int], *kinds: EdgeKind) -> list[Edge]:
-        query = _FROM.where(edges.c.kind.in_(kinds)) if kinds else _FROM
-        return [Edge(*row) for row in self._rows(query, ids)]
+        return [Edge(*row) for row in self._rows(_edges_by("source", kinds, None), ids)]
 
     def edges_to(self, ids: Iterable[int], *kinds: EdgeKind, limit: int | None = None) -> list[Edge]:
-        query = _TO.where(edges.c.kind.in_(kinds)) if kinds else _TO
-        return [Edge(*row) for row in self._rows(query.limit(limit), ids)]
+        return [Edge(*row) for row in self._rows(_edges_by("target", kinds, limit), ids)]
 
     def changes(
         self, after: int = 0, *, session: str | None = None, limit: int | None = None
@@ -202,3 +199,10 @@ class Graph:
                 for batch in batches(given)
                 for row in connection.execute(query, {"given": batch, "owner": self.owner}).all()
             ]
+
+
+@lru_cache(maxsize=64)
+def _edges_by(end: str, kinds: tuple[EdgeKind, ...], limit: int | None) -> Executable:
+    """One recall asks dozens of times, and building a statement costs more than running it."""
+    query = select(edges).where(edges.c[end].in_(_GIVEN)).limit(limit)
+    return query.where(edges.c.kind.in_(kinds)) if kinds else query

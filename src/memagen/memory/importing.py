@@ -1,10 +1,11 @@
 """Takes in Markdown notes and JSON Lines. Importing a file again adds only what is new in it."""
 
+import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictBool, field_validator
 
 from memagen.core.decoding import read_text
 from memagen.core.errors import UsageError
@@ -17,6 +18,9 @@ from memagen.store.tables.memory import nodes
 
 _JSON = {".jsonl", ".ndjson", ".json"}
 _IN_FOLDERS = {".md", ".markdown", ".txt", ".jsonl"}
+_TEXT = ("text", "content", "memory")
+_FENCED = r"^(```|~~~)(?s:.*?)(?:^\1|\Z)"
+_UNDERLINED = rf"(?m){_FENCED}|(?:\A|(?<=\n\n))(?P<title>\w.*)\n(?:(?P<top>=+)|--+) *$"
 _LONGEST_NOTE = 1200
 
 
@@ -27,9 +31,15 @@ class _Dated(BaseModel):
         None, validation_alias=AliasChoices("time", "at", "date", "timestamp", "valid_from")
     )
 
+    @field_validator("time")
+    @classmethod
+    def _in_seconds(cls, time: float | str | None) -> float | str | None:
+        """JavaScript counts milliseconds. As seconds, these would be after the year 5000."""
+        return time / 1000 if isinstance(time, float) and time > 1e11 else time
+
 
 class _Said(_Dated):
-    text: str = Field(validation_alias=AliasChoices("text", "content", "memory"))
+    text: str = Field(validation_alias=AliasChoices(*_TEXT))
     speaker: str | None = Field(None, validation_alias=AliasChoices("speaker", "role"))
     conversation: str | None = None
     id: str | None = None
@@ -38,7 +48,7 @@ class _Said(_Dated):
 class _Stated(_Dated):
     subject: str
     relation: str = Field(validation_alias=AliasChoices("relation", "predicate"))
-    value: str = Field(validation_alias=AliasChoices("value", "object"))
+    value: str | StrictBool = Field(validation_alias=AliasChoices("value", "object"))
     replaces: bool = True
 
 
@@ -69,14 +79,14 @@ def _import_lines(memory: Memory, path: Path, origin: Origin) -> None:
         exchange.merge(memory.graph, lines)
         return
     for line in lines:
-        entry = checked(_Stated, line) if "subject" in line.value else checked(_Said, line)
+        entry = checked(_Stated if _is_a_fact(line.value.keys()) else _Said, line)
         try:
             time = path.stat().st_mtime if entry.time is None else seconds(entry.time, memory.graph.clock())
             if isinstance(entry, _Stated):
                 memory.remember(
                     entry.subject,
                     entry.relation,
-                    entry.value,
+                    json.dumps(entry.value) if isinstance(entry.value, bool) else entry.value,
                     at=time,
                     replaces=entry.replaces,
                     origin=origin,
@@ -93,19 +103,28 @@ def _import_lines(memory: Memory, path: Path, origin: Origin) -> None:
             raise UsageError(f"{line.place}: {error} Nothing was read.") from None
 
 
+def _is_a_fact(keys: Set[str]) -> bool:
+    """A mail has a subject too."""
+    return "subject" in keys and (bool(keys & {"relation", "predicate"}) or not keys & set(_TEXT))
+
+
 def _add_note(memory: Memory, text: str, time: float, origin: Origin) -> None:
     text = memory.mask(text.strip())
     key = memory.graph.key("imported", text, origin.workspace)
     memory.graph.add([(Node(key, "note", text, time, **vars(origin)), [])])
 
 
+def _with_hashes(found: re.Match[str]) -> str:
+    """A heading that is underlined, written in the usual way. A fenced block stays as it is."""
+    return f"{'#' if found['top'] else '##'} {found['title']}" if found["title"] else found[0]
+
+
 def _notes(markdown: str) -> Iterator[str]:
     """Each paragraph, top-level list item and fenced block, after the headings that it stands under."""
     body = re.sub(r"\A\s*---\n(?:\w[\w -]*:.*\n)(?:.*\n)*?---\n", "", markdown)
+    body = re.sub(_UNDERLINED, _with_hashes, body)
     headings: dict[int, str] = {}
-    blocks = (
-        r"(?m)^(```|~~~)(?s:.*?)(?:^\1|\Z)|^#{1,6} .*|^.*\S.*(?:\n(?!#{1,6} |[-*+] |\d+[.)] |```|~~~).*\S.*)*"
-    )
+    blocks = rf"(?m){_FENCED}|^#{{1,6}} .*|^.*\S.*(?:\n(?!#{{1,6}} |[-*+] |\d+[.)] |```|~~~).*\S.*)*"
     for block in (match[0].strip() for match in re.finditer(blocks, body)):
         if heading := re.fullmatch(r"(#{1,6}) +(.*?)[ #]*", block):
             level = len(heading[1])

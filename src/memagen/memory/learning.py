@@ -1,7 +1,9 @@
 """Keeps what a turn states as facts, and works out what a correction corrects."""
 
+import re
 from dataclasses import replace
 
+from memagen.memory.dates import period_in
 from memagen.memory.facts import Facts, Statement
 from memagen.memory.graph import Graph
 from memagen.memory.nodes import USER, Edge, Node, Origin, fold
@@ -23,14 +25,39 @@ def learn(graph: Graph, turn: Node, told: list[Clause]) -> None:
         elif clause.new_value:
             statement = _with_new_value(graph, turn, clause.new_value)
         if statement:
+            statement, time = _fitted(facts, statement, clause, turn.time)
             own = Origin(turn.workspace, turn.session, turn.event)
             origin = facts.placed(own, statement.subject, statement.relation)
             notes = {"quoted": not clause.new_value, "cues": clause.cues, "corrects": clause.corrects}
-            facts.state(statement, turn.time, origin, [turn.key], **notes)
+            facts.state(statement, time, origin, [turn.key], **notes)
         elif clause.corrects and len(terms_of(turn.text)) <= 6:
             # Too short to name its topic, so it is about the last thing that the person told.
             last = [earlier for earlier in _turns_before(graph, turn) if clauses(earlier.text)][:1]
             graph.link([Edge(turn.id, "corrects", earlier.id) for earlier in last], turn.session)
+
+
+def _fitted(facts: Facts, statement: Statement, clause: Clause, now: float) -> tuple[Statement, float]:
+    """The statement as it is meant beside what is known, and when it became true."""
+    if statement.kind != "fact":
+        return statement, now
+    history = facts.history(statement.subject, statement.relation)
+    held = [fact.data["value"] for fact in history if fact.held_at(now)]
+    if statement.mode == "ends":  # "Porto" stands for "Porto with my wife".
+        whole = [each for each in held if re.match(rf"{re.escape(fold(statement.value))}($|,? )", fold(each))]
+        return (replace(statement, value=whole[0]) if len(whole) == 1 else statement), now
+    if clause.insists or statement.mode == "adds":
+        return statement, now
+    # That my dog is hungry does not end its being Rex.
+    if not _is_a_name(statement.value) and any(map(_is_a_name, held)):
+        return replace(statement, mode="adds"), now
+    start, end = period_in(f"in {clause.when}", now, whole=True) or (now, now)
+    is_late = end <= now and not any(start <= fact.time < end for fact in history)
+    return statement, start if is_late else now
+
+
+def _is_a_name(value: str) -> bool:
+    """Or a number, or in a script that has no capitals."""
+    return not value.islower() or any(map(str.isdigit, value))
 
 
 def _as_worded_before(facts: Facts, statement: Statement) -> Statement:

@@ -109,7 +109,8 @@ class _SessionWriter:
         own = call.tool.startswith("memory_")  # Their arguments and results are memories already.
         target = "" if own else next((call.arguments[key] for key in _TARGETS if key in call.arguments), "")
         text = f"{call.tool} {str(target)[:120]}".strip() + f": {call.status}"
-        node = self.chain(entry, "call", text, data={"tool": call.tool, "outcome": call.status})
+        data = {"tool": call.tool, "outcome": call.status}
+        node = self.chain(entry, "call", text, data=data, status="retired" if own else "")
         if keep_result and not own and call.status == "ok" and call.output.strip():
             self.drafts.append(
                 (self.node(entry, "observation", call.output), [Link("derives_from", node.key)])

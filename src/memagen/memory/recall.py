@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from memagen.memory.dates import day
+from memagen.memory.facts import Facts
 from memagen.memory.graph import Graph
 from memagen.memory.nodes import ASSISTANT, STATED, USER, Node, fold, fold_relation
 from memagen.memory.ranking import Query, Ranked, rank
 from memagen.memory.statements import clauses
-from memagen.memory.text_index import terms_of
+from memagen.memory.text_index import NAMED_BY_KIND, terms_of
 from memagen.store.tables.memory import nodes
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ _FILLER = (
     "answer reply tell told say said remember remind recall know earlier now current currently one word only "
     "short sentence use get want need like think actually thing called"
 )
+_ABOUT_ME = r"(?i)\bwho (?:am I|I am)\b|\b(?:know|remember|tell me) about (?:me|myself)\b"
 _ON_EVERY_ANSWER = r"(?i)\b(?:answers?|repl(?:y|ies)|respond|responses?)\b"
 
 
@@ -48,18 +50,23 @@ def recall(graph: Graph, text: str, workspace: str, session: str, meaning: "Comp
             and (node.kind != "turn" or node.speaker != ASSISTANT)
         )
 
+    def stands(node: Node) -> bool:
+        return wanted(node) and node.held_at(now) and not node.status and node.workspace in ("", workspace)
+
     now = graph.clock()
     asked = [terms for part in (text, *re.split(r"(?<=[.!?;])\s+|\n", text)[:20]) if (terms := _terms(part))]
     hits = rank(graph, Query(text, 24, workspace=workspace, wanted=wanted), meaning)
     lines = [line for hit in hits for line in _lines(graph, hit.node) if _bears_on(line, hit, asked)]
+    if re.search(_ABOUT_ME, text):
+        own = reversed(Facts(graph).history(USER))
+        lines += [_Line(node, node.text) for node in own if stands(node)]
+    lines = [line for line in lines if fold(line.text) != fold(text)]  # The message says that itself.
     advice = [_ADVICE] if lines and re.search(_QUESTION, text) else []
     standing = graph.find(
         nodes.c.kind == "preference", nodes.c.workspace.in_(["", workspace]), limit=200, newest=True
     )
     lines += [
-        _Line(node, node.text)
-        for node in standing
-        if wanted(node) and node.held_at(now) and not node.status and re.search(_ON_EVERY_ANSWER, node.text)
+        _Line(node, node.text) for node in standing if stands(node) and re.search(_ON_EVERY_ANSWER, node.text)
     ]
     lines += _next_hops(lines, hits, asked)
     lines += _later_mentions(graph, lines, workspace, wanted)
@@ -91,6 +98,8 @@ def _bears_on(line: _Line, hit: Ranked, asked: list[set[str]]) -> bool:
     node, own = line.node, _terms(line.text)
     if hit.cosine >= _CLOSE_IN_MEANING or not asked:
         return hit.cosine >= _CLOSE_IN_MEANING
+    if node.kind in NAMED_BY_KIND and asked[0] <= _terms(f"{node.kind} open list show"):
+        return True
     if node.kind == "preference":
         return bool((own - _terms("prefer love hate always never")) & asked[0])
     if node.kind == "fact":

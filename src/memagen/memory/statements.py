@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memagen.memory.facts import Mode, Statement
@@ -15,7 +15,8 @@ _LONGEST_CLAUSE = 400
 _OPENING = (
     r"(?:(?:(?:hi|hello|hey|ok|okay|oh|so|also|and|but|no(?![ ]\w)|no wait|wait|oops|sorry|actually|now|fyi"
     r"|correction|update(?! )|btw|by the way|for the record|for (?:future )?reference|just so you know|please"
-    r"|from now on|these days|scratch that|i was wrong|i made a mistake|i changed my mind)\b"
+    r"|from now on|going forward|in (?:the )?future(?=,)|these days|scratch that"
+    r"|i was wrong|i made a mistake|i changed my mind)\b"
     r"|(?:remember|note|keep in mind|don't forget)(?: this| that| for later)*\b)[\s,:;!.—–-]*)*"
 )
 _CLOSING = (
@@ -42,7 +43,13 @@ _TELLS = (
 """Worded as a question or an order, and yet it tells what follows."""
 _OPENS_WITH_A_NAME = r"(?i)(?!wh|how)\w+ (?:(?!wh|how\b|it\b|th|we\b|you\b)\S+ )?(?:is|are) "
 """As in "Will is my brother" and "Build 17 is the release"."""
-_SENTENCE_END = r"(?<=[.!?;])\s+|\n+|(?<=[。！？])"
+_NOT_SHORTENED = r"(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St|Mt|vs)\.)(?<!\b(?:Mrs|e\.g|i\.e)\.)(?<!\bProf\.)"
+_SENTENCE_END = (
+    rf"(?<=[.!?;])(?:{_NOT_SHORTENED}\s+|\s+(?=(?:I|My|We|Our|The|It|Wh[a-z]+|How|Please)\b(?!\.)))"
+    r"|\n+|(?<=[。！？])"
+)
+_LASTING = r"(?i)\b(?:from now on|going forward)\b|^in (?:the )?future,"
+_MANNER = r"(?i)\b(?:answer|reply|respond|write|keep|use|be|explain|give|show|run)\b.*"
 _JOINT = (
     r"(?:,? and|,? but|, so|[,:]| [-–—]) (?=(?:I|[Mm]y|[Oo]ur|[Ii]t(?:'s| is))\b)"
     r"|, (?:so )?(?=(?:what|where|how|can|could)\b)"
@@ -69,6 +76,10 @@ _I_STOPPED = r"I (?:no longer|don't|do not)"
 _WHO = r"(?P<who>the user|(?-i:(?!(?:It|He|She|They|We|This|That|There)\b)[A-Z][a-z]+(?: [A-Z][a-z]+)?))"
 _HOME = "city town home country based located"
 _JOB = "job company employer"
+_SOME_TIME = r"(?:when|if|once|after|before|as|at|on|in|back|later|tomorrow|tonight)\b"
+_EMPLOYER = rf"(?!\d+\b){_VALUE}"
+_SINCE = r"(?P<value>\S.*?)(?: in (?P<when>(?:\w+ )?(?:19|20)\d\d)\b.*)?"
+_LANGUAGE = r"(?:answer|reply|respond)(?:ing)?(?: to)?(?: me)? in (?P<value>(?-i:[A-Z])\w+)"
 
 
 class _Rule(NamedTuple):
@@ -80,28 +91,31 @@ class _Rule(NamedTuple):
     mode: Mode = "replaces"
     subject: str = USER
     kind: str = "fact"
+    topic: str = ""
+    """Of a preference, when its own words would keep it apart from those that it replaces."""
 
 
 _RULES = (
-    _Rule(
-        rf"{_I} (?:live in|reside in|moved(?: house)?(?: from .+?)? to|relocated to) {_VALUE}",
-        "lives in",
-        _HOME,
-    ),
+    _Rule(rf"{_I} (?:live|reside) in {_VALUE}", "lives in", _HOME),
+    _Rule(rf"{_I} (?:moved(?: house)?(?: from .+?)?|relocated) to {_SINCE}", "lives in", _HOME),
     _Rule(rf"{_I_AM} (?:based|living) in {_VALUE}", "lives in", _HOME),
     _Rule(rf"{_I_STOPPED} live in {_VALUE}", "lives in", mode="ends"),
-    _Rule(rf"{_I} (?:work|started working) (?:at|for) {_VALUE}", "works at", _JOB),
+    _Rule(rf"{_I} work (?:at|for) {_EMPLOYER}", "works at", _JOB),
+    _Rule(rf"{_I} started working (?:at|for) {_SINCE}", "works at", _JOB),
     _Rule(rf"{_I} (?:got|have|took|started) a (?:new )?job (?:at|with) {_VALUE}", "works at", _JOB),
     _Rule(rf"{_I_AM} employed (?:at|by) {_VALUE}", "works at", _JOB),
     _Rule(rf"{_I_STOPPED} work (?:at|for) {_VALUE}", "works at", mode="ends"),
     _Rule(rf"{_I} work as {_VALUE}", "works as", "job profession occupation"),
-    _Rule(rf"(?:you can )?call me {_VALUE}", "name", "called"),
+    _Rule(rf"(?:you can )?call me (?!{_SOME_TIME}){_VALUE}", "name", "called"),
+    _Rule(rf"I was born on {_VALUE}", "birthday", "born birth date"),
     _Rule(rf"{_I_AM} (?P<value>\d+)(?: years old)?", "age", "old"),
     _Rule(rf"I have an? {_THING} (?:called|named) {_VALUE}", "{thing}"),
     _Rule(rf"{_I_AM} (?:no longer|not) (?!{_PASSING}){_VALUE}", "is", mode="ends"),
+    _Rule(rf"{_I_AM} (?P<value>(?-i:[A-Z][a-z]+(?: [A-Z][a-z]+)?))", "is", "name called", "adds"),
     _Rule(rf"{_I_AM} (?!{_PASSING}){_VALUE}", "is", mode="adds"),
     _Rule(rf"{_I} prefer {_VALUE}", "prefers", kind="preference"),
     _Rule(rf"(?:{_I} (?:like|love|enjoy|hate|dislike)|{_I_STOPPED} like) {_VALUE}", "on", kind="preference"),
+    _Rule(rf"(?:always|stop) {_LANGUAGE}", "rule on", kind="preference", topic="language"),
     _Rule(rf"(?:always|never) {_VALUE}", "rule on", kind="preference"),
     _Rule(rf"{_I} (?:changed|switched) my {_THING} to {_VALUE}", "{thing}"),
     _Rule(rf"(?:I|we) (?:changed|renamed|moved) (?:the|our) {_THING} to {_VALUE}", "is", subject="{thing}"),
@@ -123,28 +137,42 @@ class Clause:
     cues: str = ""
     new_value: str = ""
     """Of a correction that does not say what it corrects, as "No, it's Thursday" does not."""
+    insists: bool = False
+    """It is worded as putting something right, and does not merely tell of a move."""
+    when: str = ""
+    """The year or the month in which it says that this came about."""
 
 
 def clauses(message: str) -> list[Clause]:
     """All that follows a word of correction is part of that correction."""
-    found, corrects = [], False
+    found, corrects, insists = [], False, False
     for part in _parts(message):
         if " that " in part or ": " in part:
             part = re.sub(_TELLS, r"\1", part)
+        if "now on" in part or "forward" in part or "future" in part:
+            part = _as_a_rule(part)
         # Most messages only ask, and need not wait for the other patterns to compile.
         if part.endswith(("?", "？")) or len(part) > _LONGEST_CLAUSE or _asks(part):
             continue
         bare = re.sub(f"(?i)^{_OPENING}", "", part)
         corrects = corrects or bool(re.search(f"(?i){_CORRECTS}", part))
+        insists = insists or bool(re.search(f"(?i){_CORRECTS}", re.sub(f"(?i){_I} moved", "", part)))
         if not words(bare) or _asks(bare):
             continue
         core = re.sub(f"(?i){_CLOSING}", "", bare, count=1)
         if clause := _read(core, corrects):
-            found.append(clause)
+            found.append(replace(clause, insists=insists))
         else:
             value = re.fullmatch(f"(?i){_NEW_VALUE}", core) if corrects else None
             found.append(Clause(part, corrects, new_value=value["value"] if value else ""))
     return found
+
+
+def _as_a_rule(text: str) -> str:
+    """An order that is given "from now on" is a preference."""
+    bare = re.sub(f"(?i)^{_OPENING}|,? going forward|,? from now on", "", text)
+    is_rule = re.search(_LASTING, text) and re.fullmatch(_MANNER, bare)
+    return f"Always {bare[0].lower()}{bare[1:]}" if is_rule else text
 
 
 def _asks(text: str) -> bool:
@@ -177,9 +205,11 @@ def _read(text: str, corrects: bool) -> Clause | None:
             # Its slot is its topic, so that "tabs over spaces" gives way to "spaces over tabs".
             if not words(value) or re.match(r"(?i)(?:it|this|that|how|what|the way|mind)\b", value):
                 return None
-            relation, value = f"{relation} {' '.join(sorted(set(words(value))))}", text
+            relation, value = f"{relation} {' '.join(sorted(set(words(rule.topic or value))))}", text
+        elif re.match(r"(?i)I also (?:live|work)\b", text):
+            mode = "adds"
         elif "thing" in parts and not corrects and re.match("an? ", value):
             mode = "adds"  # That my sister is a nurse does not end her being Bea.
         statement = Statement(rule.subject.format(**parts), relation, value, mode, rule.kind, text)
-        return Clause(text, corrects, statement, rule.cues)
+        return Clause(text, corrects, statement, rule.cues, when=parts.get("when", ""))
     return None

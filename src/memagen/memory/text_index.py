@@ -16,6 +16,8 @@ from memagen.store.tables.memory import postings
 
 SPEAKER = "@"
 """Before a term of a speaker's name, which keeps it apart from the same word in a text."""
+NAMED_BY_KIND = ("goal", "preference", "belief")
+"""People ask for these by that word, which their texts seldom hold."""
 
 _EVERY_NODE = ""
 _USUAL_LENGTH = 20
@@ -112,6 +114,8 @@ class TextIndex:
         cues = " ".join(str(node.data.get(part, "")) for part in ("cues", "relation"))
         if "relation" in node.data:
             cues += f" {fold_relation(node.data['relation'])}"
+        if node.kind in NAMED_BY_KIND:
+            cues += f" {node.kind}"
         unsaid = set(terms_of(cues)) - terms.keys()
         named = () if node.speaker in (USER, ASSISTANT) else terms_of(node.speaker)
         terms.update({_EVERY_NODE, *(SPEAKER + term for term in named), *unsaid})

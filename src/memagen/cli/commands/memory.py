@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from memagen.memory.nodes import Node, Origin
     from memagen.runtime import Runtime
 
+_COLUMNS = ("id", "date", "kind", "status", "text")
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _workspace_option = click.option(
     "--workspace",
@@ -81,7 +82,18 @@ def search(
         _row(hit.node) | {"score": round(hit.score, 3)} | ({"status": "outdated"} if hit.outdated else {})
         for hit in hits
     ]
-    say_rows(rows, ("id", "date", "kind", "status", "text"), as_json, "Memory has nothing on that.")
+    say_rows(rows, _COLUMNS, as_json, "Memory has nothing on that.")
+
+
+@command.command("list")
+@click.option("--kind", "kinds", multiple=True, help="Only this kind, such as goal, preference or turn.")
+@click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
+@_workspace_option
+@json_option
+def list_known(kinds: tuple[str, ...], limit: int, workspace: str | None, as_json: bool) -> None:
+    """List the facts, preferences, notes, beliefs and goals that stand, latest first."""
+    rows = [_row(node) for node in _open().known(kinds, limit, workspace=workspace)]
+    say_rows(rows, _COLUMNS, as_json, "Memory holds nothing of that kind.")
 
 
 @command.command()
