@@ -6,6 +6,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from typing import Any
 
 from memagen.catalog.context import Context
 from memagen.catalog.namespace import Catalog
@@ -161,8 +162,8 @@ class Dispatcher:
     def _record(
         self, record: CallFinished, result: ToolResult, status: Status, context: Context
     ) -> CallFinished:
-        mask = self.scrubber.mask_json
-        tool, arguments, output, details = mask([record.tool, record.arguments, result.text, result.details])
+        parts: list[Any] = [record.tool, record.arguments, result.text, result.details]
+        tool, arguments, output, details = self.scrubber.mask_json(parts)
         record = replace(
             record,
             tool=tool,

@@ -30,7 +30,7 @@ def command() -> None:
 @command.command("list")
 @click.option("--tool", default="", help="A tool's name; * stands for any text.")
 @click.option("--session", default="", help="A session's id.")
-@click.option("--decision", type=click.Choice(["allowed", "denied"]))
+@click.option("--decision", type=click.Choice(["allowed", "denied"]), help="Only calls that were so decided.")
 @click.option("--target", default="", help="Part of a path, command, URL or name; * stands for any text.")
 @click.option("--kind", default="", help="call, grant, revoke, vault_read, toggle, stop and so on.")
 @click.option("--grant", default="", help="A grant's id.")

@@ -1,5 +1,6 @@
 """`memagen init`: choose a model, try it, and save the choice."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -36,7 +37,7 @@ def command(model: str | None, base_url: str | None, api_key_env: str | None) ->
 
 def _ask(runtime: "Runtime") -> Choice:
     found = run_async(runtime, runtime.router.discover())[:_MOST_FOUND]
-    others = {
+    others: dict[str, Callable[[Runtime], Choice]] = {
         "A hosted provider, with an API key": _hosted,
         "Another OpenAI-compatible server, by its URL": _own_server,
         "The embedded model: small, for trying things out (a 3.4 GB download)": lambda _: Choice("embedded"),

@@ -69,7 +69,7 @@ def alias(name: str, other: str, as_json: bool) -> None:
 
 @command.command()
 @click.argument("query", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(1, 1000), default=10, show_default=True)
+@click.option("--limit", type=click.IntRange(1, 1000), default=10, show_default=True, help="The most hits.")
 @_as_of_option
 @_workspace_option
 @json_option
@@ -87,7 +87,7 @@ def search(
 
 @command.command("list")
 @click.option("--kind", "kinds", multiple=True, help="Only this kind, such as goal, preference or turn.")
-@click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
+@click.option("--limit", type=click.IntRange(1), default=50, show_default=True, help="The most to show.")
 @_workspace_option
 @json_option
 def list_known(kinds: tuple[str, ...], limit: int, workspace: str | None, as_json: bool) -> None:
@@ -118,7 +118,7 @@ def history(subject: str, relation: str | None, as_of: str | None, as_json: bool
 @command.command()
 @click.argument("start")
 @click.argument("end", required=False)
-@click.option("--depth", type=click.IntRange(1, 20), default=3, show_default=True)
+@click.option("--depth", type=click.IntRange(1, 20), default=3, show_default=True, help="The most hops.")
 @_as_of_option
 @json_option
 def walk(start: str, end: str | None, depth: int, as_of: str | None, as_json: bool) -> None:
@@ -225,7 +225,7 @@ def dream(as_json: bool) -> None:
 
 @command.command()
 @click.option("--accept", multiple=True, metavar="ID", help="Make it part of memory.")
-@click.option("--reject", multiple=True, metavar="ID")
+@click.option("--reject", multiple=True, metavar="ID", help="Turn it down.")
 @json_option
 def insights(accept: tuple[str, ...], reject: tuple[str, ...], as_json: bool) -> None:
     """Review what dreams have proposed."""
