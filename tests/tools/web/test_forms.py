@@ -28,6 +28,14 @@ async def test_a_form_sends_what_chromium_sent(web, page):
     [
         ("<input name=a>", {"a": 12.5}, "a=12.5"),
         ("<select name=a><option>1<option>1.5</select>", {"a": 1.5}, "a=1.5"),
+        ("<select name=a><option value=2>1<option value=1>One</select>", {"a": "one"}, "a=1"),
+        ("<select name=a><option value=2>1<option value=1>One</select>", {"a": "1"}, "a=1"),
+        (
+            "<input name=a type=checkbox value=1>Red<input name=a type=checkbox value=2>Tan",
+            {"a": ["Tan"]},
+            "a=2",
+        ),
+        ("<input name=a type=email multiple>", {"a": "a@b.org, c@d"}, "a=a%40b.org%2Cc%40d"),
         ("<input name=a type=number value=3>", {"a": ""}, "a="),
         ("<input name=a type=number>", {"a": "007"}, "a=007"),
         ("<input name=a type=time min=09:00:00 max=17:00>", {"a": "09:00"}, "a=09%3A00"),
@@ -96,6 +104,9 @@ async def test_the_markup_becomes_the_schema(web):
         ("<input name=a type=checkbox required>", False, "required"),
         ("<input name=a type=date>", "31/12/2024", "2025-12-31"),
         ("<input name=a type=date max=2024-01-01>", "2024-01-02", "2024-01-01"),
+        ("<input name=a type=email>", "nonsense", "email address"),
+        ("<input name=a type=url>", "example.org", "whole URL"),
+        ("<select name=a><option value=1>X<option value=2>X</select>", "X", "not one of"),
         ("<input name=a type=number step=5>", 7, "steps of 5"),
         ("<input name=a type=number max=5>", "7", "at most 5"),
     ],
@@ -123,7 +134,14 @@ async def test_another_button_can_be_chosen(web):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("/in", "OTHER/in"), ("Submit", "Pay now"), ("post", "get"), ("=password", "=text")]
+    ("old", "new"),
+    [
+        ("/in", "OTHER/in"),
+        ("Submit", "Pay now"),
+        ("post", "get"),
+        ("=password", "=text"),
+        ("/in", "'/in?_method=DELETE'"),
+    ],
 )
 async def test_a_form_that_has_changed_since_it_was_gated_is_not_sent(web, sites, old, new):
     tool = await web.page(SIGN_IN)
@@ -169,6 +187,7 @@ async def test_a_file_comes_from_the_workspace_alone(web, workspace, tmp_path):
         (SIGN_IN, "ok"),
         (SIGN_IN.replace("Submit", "Delete my account"), "denied"),
         ("<form method=post action=/in><input name=a><button>Pay now</button>", "denied"),
+        ("<form method=post action=/in><input type=hidden name=_method value=delete><button>OK", "denied"),
     ],
 )
 async def test_a_grant_covers_a_get_form_and_a_sign_in_but_no_payment(web, visit, markup, status):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Literal
@@ -40,11 +41,17 @@ def plain_name(text: str) -> str:
 
 
 def unused(name: str, taken: Container[str]) -> str:
-    candidate, number = safe_name(name), 1
-    while candidate in taken:
-        number += 1
-        candidate = f"{safe_name(name)[: LONGEST_NAME - 7]}_{number}"
-    return candidate
+    """The name made safe, and numbered if that is taken. Among n namesakes, it takes log n tries."""
+    if (safe := safe_name(name)) not in taken:
+        return safe
+
+    def numbered(number: int) -> str:
+        return f"{safe[: LONGEST_NAME - 7]}_{number}"
+
+    free = 2
+    while numbered(free) in taken:
+        free *= 2
+    return numbered(bisect_left(range(free), True, free // 2 + 1, key=lambda at: numbered(at) not in taken))
 
 
 def brief(text: str, most: int) -> str:

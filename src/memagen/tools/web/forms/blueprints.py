@@ -50,7 +50,7 @@ def form_blueprint(form: Form, page_title: str, plan: JsonObject) -> Blueprint:
         name=name,
         kind="search" if form.is_search else "form",
         description=description,
-        effect="read" if only_gets else "outward",
+        effect="destructive" if form.deletes else "read" if only_gets else "outward",
         method=target.method,
         url=plan["page"] if plan.get("browser") else without_query(target.url),
         schema=object_schema(properties, required),

@@ -27,7 +27,11 @@ if TYPE_CHECKING:
 
 
 def reshaped(tool: Blueprint, arguments: JsonObject) -> JsonObject:
-    """A field may go by its name in the page, a number may be text, and a lone checkbox may be listed."""
+    """Repairs what has one meaning.
+
+    A field may go by its name in the page and a choice by its label. A number may be text, and a lone
+    checkbox may be listed.
+    """
     properties, fields = tool.schema["properties"], Form.from_json(tool.plan["form"]).fields
     names = {key: name for name, key in tool.fields.items()}
     shaped = {}
@@ -40,8 +44,19 @@ def reshaped(tool: Blueprint, arguments: JsonObject) -> JsonObject:
         elif "number" not in schema.get("items", schema).get("type", ()):
             texts = [written(each) if isinstance(each, float) else each for each in listed(value)]
             value = texts if isinstance(value, list) else texts[0]
+        if key in names and "enum" in schema.get("items", schema):
+            chosen = [_by_label(fields[names[key]], each) for each in listed(value)]
+            value = chosen if isinstance(value, list) else chosen[0]
         shaped[key] = value
     return shaped
+
+
+def _by_label(controls: list[Control], given: Any) -> Any:
+    choices = [each for control in controls for each in control.options or (control,)]
+    if not isinstance(given, str) or any(each.value == given for each in choices):
+        return given
+    meant = {each.value for each in choices if each.label and each.label.casefold() == given.casefold()}
+    return meant.pop() if len(meant) == 1 else given
 
 
 class FormCall:
@@ -66,6 +81,7 @@ class FormCall:
         exchange, (method, url) = self._exchange, self._destination
         label = self._button.label if self._button else ""
         label = "Sign in" if signs_in(self._form, label) else label
+        label = f"{label} (delete)" if self._form.deletes else label
         needs = [Need("http_request", url, len(json.dumps(self._values)), method, label=label)]
         if self._page:
             needs.append(Need("http_request", self._page, method="GET"))
@@ -147,7 +163,7 @@ class FormCall:
         button, fields, stored = self._button_in(form), form.fields, self._form.fields
         target, shared = form.target_of(button), fields.keys() & stored.keys()
         return (
-            target.method == self._target.method
+            (target.method, form.deletes) == (self._target.method, self._form.deletes)
             and (
                 not self._has_moved(form)
                 or (same_site(self._target.url, target.url) and fields.keys() == stored.keys())

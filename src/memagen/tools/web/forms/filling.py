@@ -1,14 +1,18 @@
 """Enters values into a form's controls, and refuses what a browser would."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
+
+from ada_url import check_url
 
 from memagen.catalog.tool import ToolError
 from memagen.tools.web.forms.model import MOMENTS, TOGGLES, Control, Form
 from memagen.tools.web.forms.values import bounds, number, sanitised, steps
 
+_EMAIL = r"[A-Za-z0-9.!#$%&'*+/=?^_`{|}~-]+@[^\s@,.]+(?:\.[^\s@,.]+)*"
 MOMENT_EXAMPLES = dict(
     zip(MOMENTS, ("2025-12-31", "2025-12", "2025-W52", "23:59", "2025-12-31T23:59"), strict=True)
 )
@@ -36,6 +40,7 @@ def filled(form: Form, values: Mapping[str, Any], *, validates: bool) -> list[Co
             raise ToolError(f'"{name}" is required, so it cannot be left empty or unticked.')
         for control in controls if validates and name in values else ():
             _check_range(control)
+            _check_address(control)
     remaining = {name: iter(controls) for name, controls in changed.items()}
     return [next(remaining[each.name]) if each.editable else each for each in form.controls]
 
@@ -122,6 +127,15 @@ def _check_range(control: Control) -> None:
             raise ToolError(f'"{name}" must be at most {given["max"]}.')
         if (grid := steps(given)) and abs((count := (value - grid[0]) / grid[1]) - round(count)) > 1e-7:
             raise ToolError(f'"{name}" goes in steps of {float(grid[1]):g} from {float(grid[0]):g}.')
+
+
+def _check_address(control: Control) -> None:
+    name, value = control.name, control.value
+    if value and control.type == "url" and not check_url(value):
+        raise ToolError(f'"{name}" must be a whole URL, such as https://example.org/.')
+    addresses = value.split(",") if "multiple" in control.attributes else [value]
+    if value and control.type == "email" and not all(re.fullmatch(_EMAIL, each) for each in addresses):
+        raise ToolError(f'"{name}" must be an email address, such as name@example.org.')
 
 
 def _not_offered(control: Control, value: str, offered: list[str]) -> ToolError:

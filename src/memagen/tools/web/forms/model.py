@@ -56,6 +56,8 @@ class Form:
     """In document order, with the submit buttons."""
     is_search: bool = False
     has_captcha: bool = False
+    deletes: bool = False
+    """It tells its server by `_method` that it stands for a DELETE, which no form can send."""
 
     @classmethod
     def from_json(cls, stored: JsonObject) -> Self:

@@ -140,6 +140,7 @@ class Page:
             encoding=encodings.for_sending(next(filter(None, accepted), self.encoding)),
             controls=tuple(controls),
             has_captcha=node.css_first(_CAPTCHA) is not None,
+            deletes=_stands_for_delete(given.get("action", ""), controls),
         )
         fields = [each for each in controls if each.editable]
         searches = len(fields) == 1 and _is_search_box(fields[0], given.get("role") == "search")
@@ -239,6 +240,14 @@ def _is_concealed(node: LexborNode, around: list[LexborNode]) -> bool:
         "hidden" in each.attrs or re.search(r"display\s*:\s*none", each.attrs.get("style") or "")
         for each in takewhile(lambda each: each.tag != "form", (node, *around[:2]))
     )
+
+
+def _stands_for_delete(action: str, controls: list[Control]) -> bool:
+    pairs = [
+        *re.split("[?&#]", action),
+        *(f"{each.name}={each.value}" for each in controls if not each.editable),
+    ]
+    return "_method=delete" in map(str.lower, pairs)
 
 
 def _is_search_box(control: Control, said_so: bool) -> bool:
