@@ -71,7 +71,7 @@ def reasons(text):
             "pytest.py",
             "src/click.py",
         ),
-        *("src/x.pth", "docs/sitecustomize.py", "src/x.dist-info/entry_points.txt", "tests/__init__.py"),
+        *("src/x.pth", "docs/sitecustomize.py", "src/x.dist-info/entry_points.txt"),
         *(
             "pytest.ini",
             "tests/pytest.ini",
@@ -100,6 +100,7 @@ def test_a_protected_path_is_refused_in_every_role(path):
         ),
         *("src/memagen/catalog/index.py", "src/memagen/agent/loop.py", "src/memagen/store/sessions.py"),
         *("web/src/setup/page.tsx", "examples/recipes/a.yaml", "benchmarks/gate.py", "docs/a..b.md"),
+        *("docs/conftest.md", "docs/file-lock.md", "scripts.md", "src/memagen/tools/dockerfile.py"),
         *("docs/two words.md", "docs/café.md", "src/memagen/server/web/routes/setup.py"),
     ],
 )
@@ -140,6 +141,8 @@ REFUSED = {
     "many files": ("".join(create(f"docs/{n}.md") for n in range(51)), "51 files"),
     "a token": (create(TOOL, f'x = "{KEY}"'), "GitHub token"),
     "a password": (create(TOOL, f'db_password = "{"k9Zq" * 6}"'), "password"),
+    "a bare key": (create("docs/x.md", f"export MY_API_KEY={'k9Zq' * 6}"), "password or key"),
+    "a password in a URL": (create("docs/x.md", f"postgresql://me:{'k9Zq' * 4}@db/x"), "in a URL"),
     "types off": (create(TOOL, "# mypy: ignore-errors"), "turns a check off"),
     "an encoding": (create(TOOL, "# coding: utf-7"), "encoding"),
     "a plugin": (create("tests/test_new.py", 'pytest_plugins = ["x"]'), "how other tests run"),
@@ -297,6 +300,7 @@ def changed(old, new, context=3):
         (FOUND, FOUND + '    """\n'),
         (FOUND, FOUND + "\n\ndef unused():\n    pass\n"),
         ("        found >= 0\n", "        found >= 0\n        or True\n"),
+        ("    assert (\n", "    assert (\n        True,\n"),
         (LAST, LAST + "\n\ndef test_last():\n    pass\n"),
         (LAST, LAST + "\n\ndef hour(zone):\n    return 1\n"),
         (LAST, LAST + "\n\ndel test_hour\n"),
@@ -340,6 +344,8 @@ def test_a_file_of_tests_can_be_made_but_not_removed_or_moved():
     deleted = "diff --git a/tests/test_a.py b/tests/test_a.py\ndeleted file mode 100644\n"
     for text in (deleted, move("tests/test_a.py", "tests/a.py"), move("tests/test_a.py", "docs/test_a.py")):
         assert "removed or moved" in reasons(text)
+    for text in (create("tests/__init__.py"), move(TOOL, "tests/__init__.py")):
+        assert "before other tests" in reasons(text)
     assert "rely on it" in reasons(edit("tests/support/command.py"))
 
 

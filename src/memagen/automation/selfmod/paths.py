@@ -39,7 +39,7 @@ _PLACES = {
 }
 # Globs for any part of a path.
 _NAMES = {
-    "the set-up of the tests": ("conftest", "conftest.*"),
+    "the set-up of the tests": ("conftest", "conftest.py*"),
     "CI": (".ci", ".github", ".gitlab*", ".circleci", ".travis*", "jenkinsfile", "azure-pipelines*"),
     "packaging or dependencies": (
         *(
@@ -52,11 +52,26 @@ _NAMES = {
             "pip.conf",
         ),
         *("*requirements*.txt", "*requirements*.in", "constraints*.txt", "pipfile", "*.lock", "pylock*.toml"),
-        *("environment.y*ml", "package.json", "*-lock.*", "npm-shrinkwrap.json", "node_modules"),
-        *("*.dist-info", "*.egg-info", "*.egg-link", "*.egg", "*.whl", "dockerfile*", "makefile"),
+        *(
+            "environment.y*ml",
+            "package.json",
+            "*-lock.json",
+            "*-lock.yaml",
+            "npm-shrinkwrap.json",
+            "node_modules",
+        ),
+        *("*.dist-info", "*.egg-info", "*.egg-link", "*.egg", "*.whl"),
     ),
     "what Python runs or loads unseen": (
-        *("*.pth", "sitecustomize*", "usercustomize*", "pyvenv.cfg", "__pycache__"),
+        *(
+            "*.pth",
+            "sitecustomize.py*",
+            "usercustomize.py*",
+            "sitecustomize",
+            "usercustomize",
+            "pyvenv.cfg",
+            "__pycache__",
+        ),
         *("*.pyc", "*.pyo", "*.pyd", "*.so", "*.dylib", "*.dll"),
     ),
     "a tool's settings": (
@@ -91,7 +106,7 @@ def protection(path: str) -> str | None:
     path = folded(path)
     parts = path.split("/")
     for place, what in _PLACES.items():
-        if re.match(rf"{re.escape(place)}($|[./])", path) or place.startswith(f"{path}/"):
+        if re.match(rf"{re.escape(place)}($|/|\.(?!md$))", path) or place.startswith(f"{path}/"):
             return what
     for what, globs in _NAMES.items():
         if any(fnmatchcase(part, glob) for part in parts for glob in globs):

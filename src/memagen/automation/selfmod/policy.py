@@ -18,12 +18,13 @@ _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud8
 _SWITCHES = re.compile(
     r"\s*#\s*((ruff|flake8)\s*:\s*noqa\s*$|mypy\s*:|.*?coding[:=]\s*(?!\s|utf-?8\b))", re.I
 )
-_RANDOM = r"(?=[\w+/=-]*[0-9])(?=[\w+/=-]*[a-z])(?!\S*(example|dummy|fake|test|xxxx))[\w+/=-]{20,}"
+_NAMED = r"(secret|password|passwd|token|api_?key|(access|private|secret)_?key)[\"']?\s*[:=]\s*"
+_RANDOM = r"(?=[\w+/=-]{0,99}[0-9])(?=[\w+/=-]{0,99}[a-z])(?!\S{0,99}(example|dummy|fake|test|xxxx))"
 _SECRETS = {
     "a password or key": re.compile(
-        rf"(secret|password|passwd|token|api_?key|(access|private|secret)_?key)[\"']?\s*[:=]\s*[\"']{_RANDOM}[\"']",
-        re.IGNORECASE,
+        rf"{_NAMED}([\"']{_RANDOM}[\w+/=-]{{20,}}[\"']|{_RANDOM}[a-z0-9+/=-]{{20,}}$)", re.I | re.M
     ),
+    "a password in a URL": re.compile(rf"://[^\s:/@]{{1,99}}:{_RANDOM}[\w+%=-]{{12,99}}@", re.I),
     "a signed token": re.compile(r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}"),
 }
 

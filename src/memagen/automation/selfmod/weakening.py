@@ -94,7 +94,8 @@ def _fault(before: Sequence[str], added: list[str], after: Sequence[str], known:
         return "It breaks into a line of an existing test"
     if not code:
         return ""
-    if code[-1].endswith(",") and previous.endswith((",", "(", "[", "{")):
+    # After any other "(", an item could turn a condition into a tuple, which is always true.
+    if code[-1].endswith(",") and previous.endswith((",", "[", "{", "import (", "= (")):
         cases = _parsed(["[", *added, "]"]) or _parsed(["{", *added, "}"])
         return "It could leave cases out" if not cases or _leaves_out(cases[0]) else ""
     statements = _statements(added)
