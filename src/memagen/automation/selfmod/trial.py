@@ -12,6 +12,7 @@ from typing import Any
 
 from memagen.agent.parts import Parts
 from memagen.automation.selfmod import canaries, checks
+from memagen.automation.selfmod.canaries.scenarios import SCENARIOS
 from memagen.automation.selfmod.cell import Cell, NoTrial, OutOfTime
 from memagen.automation.selfmod.git import Checkout, GitError
 from memagen.automation.selfmod.ledger import Change, Evidence, Ledger
@@ -82,7 +83,7 @@ class _Trial:
                 )
             return {name: asdict(each) for name, each in played.items()}
 
-        known = await self._of_base("canaries", repr(canaries.SCENARIOS), on_base)
+        known = await self._of_base("canaries", repr(SCENARIOS), on_base)
         base = {name: canaries.Played(**each) for name, each in known.items()}
         return canaries.judge(base, await canaries.play(self.cell, tree.top))
 
