@@ -91,7 +91,8 @@ class Agent:
                 runtime.log.find(session).id if session else "", self._rules, self._approver
             )
             async with aclosing(await runtime.conversation(caller, listener)) as conversation:
-                return await conversation.send(prompt)
+                await conversation.send(prompt)
+                return conversation.whole_result()
 
     @asynccontextmanager
     async def _runtime(self) -> AsyncIterator[Runtime]:

@@ -77,7 +77,7 @@ class Runtime:
 
     @cached_property
     def store(self) -> Store:
-        return Store.open(self.environ.get("MEMAGEN_DATABASE_URL") or self.home / "memagen.db")
+        return Store.open(self.environ.get("MEMAGEN_DATABASE_URL") or self.home / "memagen.db", self.warn)
 
     @cached_property
     def log(self) -> EventLog:

@@ -12,7 +12,7 @@ import click
 from memagen import __version__
 from memagen.cli import commands
 from memagen.cli.output import notice, one_line
-from memagen.core.errors import MemagenError, did_you_mean
+from memagen.core.errors import MemagenError, did_you_mean, explain_os_error
 
 
 class _Commands(click.Group):
@@ -53,7 +53,13 @@ def main() -> None:
     own = arguments.index("--") if "--" in arguments else len(arguments)
     verbose = "--verbose" in arguments[:own]
     arguments[:own] = [argument for argument in arguments[:own] if argument != "--verbose"]
-    sys.exit(_exit_status(arguments, verbose))
+    status = _exit_status(arguments, verbose)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # A closed pipe or a full disk. Without this, Python complains again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
 
 
 def _exit_status(arguments: list[str], verbose: bool) -> int:
@@ -68,11 +74,9 @@ def _exit_status(arguments: list[str], verbose: bool) -> int:
         notice("Interrupted.")
         return 130
     except BrokenPipeError:
-        # The reader has left. Without this, Python complains again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        return 1  # The reader has left.
     except (MemagenError, OSError) as error:
         if verbose:
             notice(traceback.format_exc())
-        notice(f"Error: {error}")
+        notice(f"Error: {explain_os_error(error) if isinstance(error, OSError) else error}")
         return error.exit_status if isinstance(error, MemagenError) else 1

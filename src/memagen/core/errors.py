@@ -1,6 +1,15 @@
 """Failures that a person is expected to meet, each with the exit status it ends a command with."""
 
+import errno
 from collections.abc import Iterable
+
+_REMEDIES = {
+    errno.ENOSPC: "The disk is full: free some space and try again.",
+    errno.EDQUOT: "Free some space and try again.",
+    errno.EFBIG: "Raise the limit on the size of files (ulimit -f) and try again.",
+    errno.EROFS: "Mount it writable, or use another folder.",
+    errno.EACCES: "Check who owns it and its folder, and that you may read and write them.",
+}
 
 
 class MemagenError(Exception):
@@ -28,6 +37,14 @@ class MissingExtraError(UsageError):
         super().__init__(
             f'{feature} needs the "{extra}" extra. In a clone of Memagen, run: pip install ".[{extra}]"'
         )
+
+
+def explain_os_error(error: OSError) -> str:
+    """The system's complaint as the thing, the cause and, where one is known, the next step."""
+    if not error.strerror:
+        return str(error)
+    thing = f"{error.filename}: " if isinstance(error.filename, str) else ""
+    return f"{thing}{error.strerror}. {_REMEDIES.get(error.errno or 0, '')}".rstrip()
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

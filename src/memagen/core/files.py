@@ -13,16 +13,19 @@ from memagen.core.messages import new_id
 _DESCRIPTORS = Path("/proc/self/fd")
 
 
-def write_atomically(path: Path, data: bytes, *, mode: int | None = None) -> None:
+def write_atomically(path: Path, data: bytes, *, mode: int | None = None, alone: bool = False) -> None:
     """A crash leaves the old content or the new.
 
     Without a `mode`, an existing file keeps its own and a new one follows the umask.
+    A writer that is `alone`, by a lock, takes over the draft that a killed one left.
     """
     old = path.stat() if path.exists() else None
     if mode is None and old:
         mode = stat.S_IMODE(old.st_mode)
-    draft = path.with_name(f".memagen-{new_id()}.tmp")
+    draft = path.with_name(f".memagen-{path.name if alone else new_id()}.tmp")
     try:
+        if alone:
+            draft.unlink(missing_ok=True)
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
         with open(os.open(draft, flags, 0o666 if mode is None else 0o600), "wb") as file:
             file.write(data)
@@ -34,8 +37,11 @@ def write_atomically(path: Path, data: bytes, *, mode: int | None = None) -> Non
                 os.chmod(file.fileno() if os.chmod in os.supports_fd else draft, mode)
             os.fsync(file.fileno())
         draft.replace(path)
-    except BaseException:
-        draft.unlink(missing_ok=True)
+    except BaseException as error:
+        with suppress(OSError):
+            draft.unlink()
+        if isinstance(error, OSError):  # It names the draft, or nothing.
+            error.filename = str(path)
         raise
 
 

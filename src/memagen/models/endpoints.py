@@ -28,6 +28,7 @@ class Endpoint:
     key_source: str = ""
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     command: tuple[str, ...] = ()
+    stall_seconds: float | None = None
 
     @property
     def name(self) -> str:
@@ -96,11 +97,14 @@ class Endpoints:
         if provider == EMBEDDED:
             return Endpoint(provider, "embedded")
         own = self._own(provider)
+        stall = own.stall_seconds or self._settings.stall_seconds
         row = self._providers.get(provider) or Provider("openai_compatible", "")
         if own.kind == "command" or own.command:
             if not own.command:
                 raise UsageError(f'[providers.{provider}] needs a command, such as command = ["llm"].')
-            return Endpoint(provider, "command", local=bool(own.local), command=own.command)
+            return Endpoint(
+                provider, "command", local=bool(own.local), command=own.command, stall_seconds=stall
+            )
         address = own.base_url or (provider == "ollama" and self._ollama_host()) or row.base_url
         url = _checked_url(address, provider)
         # Only OpenAI's own server is sure to speak Responses. A gateway in its place may not.
@@ -117,7 +121,7 @@ class Endpoints:
                 raise UsageError(f"{what} holds a character that HTTP cannot carry. Enter it again.")
         kind = own.kind or ("openai_compatible" if moved else row.kind)
         local = is_loopback(url) if own.local is None else own.local
-        return Endpoint(provider, kind, "", url, local, key, source, tuple(headers.items()))
+        return Endpoint(provider, kind, "", url, local, key, source, tuple(headers.items()), (), stall)
 
     def keyed(self) -> list[str]:
         """The hosted providers for which a key is at hand."""

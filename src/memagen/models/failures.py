@@ -48,6 +48,10 @@ class UnreachableError(UnavailableError):
     """Nothing answers at the address."""
 
 
+class StalledError(UnavailableError):
+    """The endpoint took the request, and then sent nothing for too long."""
+
+
 class UnparsedReplyError(EndpointError):
     """The server could not parse its model's call, and gave back the model's text as `said`."""
 

@@ -11,16 +11,16 @@ from typing import Any
 import httpx2
 
 from memagen.core.messages import JsonObject
-from memagen.core.seams import Clock
+from memagen.core.seams import Clock, Warn
 from memagen.models.endpoints import Endpoint, is_loopback
 from memagen.models.exchange import ModelError
 from memagen.models.failures import UnavailableError, UnreachableError, failure, failure_in_stream
+from memagen.models.silence import Silence
 
 END = "[DONE]"
 """The one key of the frame that stands for OpenAI's closing `data: [DONE]`."""
 
 _CONNECT_SECONDS = 10
-_HOSTED_SILENCE_SECONDS = 600
 _LOOKUP_SECONDS = 10
 _CLOSING_SECONDS = 1
 _LONGEST_FRAME = 64 * 2**20
@@ -28,8 +28,9 @@ _SSE_FIELDS = (b":", b"event:", b"id:", b"retry:")
 
 
 class Http:
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, clock: Clock, warn: Warn) -> None:
         self._clock = clock
+        self._warn = warn
         self._clients: dict[tuple[bool, bool], httpx2.AsyncClient] = {}
 
     async def aclose(self) -> None:
@@ -59,15 +60,26 @@ class Http:
         self, endpoint: Endpoint, path: str, headers: Mapping[str, str], body: bytes
     ) -> AsyncGenerator[JsonObject]:
         """The JSON objects of a reply, be it server-sent events, JSON lines or one document."""
-        # A local model may load and read for any length of time before its first token.
-        silence = None if endpoint.local else _HOSTED_SILENCE_SECONDS
+        # Frames are timed, and not bytes: a gateway may send comments for ever while its model hangs.
+        silence = Silence(endpoint, self._warn)
+        async with aclosing(self._post(endpoint, path, headers, body)) as frames:
+            while True:
+                async with silence.waiting():
+                    frame = await anext(frames, None)
+                if frame is None:
+                    return
+                yield frame
+
+    async def _post(
+        self, endpoint: Endpoint, path: str, headers: Mapping[str, str], body: bytes
+    ) -> AsyncGenerator[JsonObject]:
         with _explained(endpoint):
             async with self._client(endpoint).stream(
                 "POST",
                 endpoint.url(path),
                 content=body,
                 headers=_headers(endpoint, {"content-type": "application/json", **headers}),
-                timeout=httpx2.Timeout(silence, connect=_CONNECT_SECONDS),
+                timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             ) as response:
                 if not response.is_success:
                     await response.aread()

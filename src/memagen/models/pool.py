@@ -14,7 +14,7 @@ from memagen.core.events import Notice
 from memagen.core.messages import Usage
 from memagen.core.seams import Clock
 from memagen.models.exchange import ModelError, Profile, ReplyEvent, Request
-from memagen.models.failures import UnavailableError, UnreachableError
+from memagen.models.failures import StalledError, UnavailableError, UnreachableError
 from memagen.models.member import Member
 from memagen.models.spend import Spend, cost_of
 
@@ -149,7 +149,7 @@ class Pool:
                 errors[seat] = error
                 # A server that is not running will not be within seconds, and the person wants to know.
                 dead = isinstance(error, UnreachableError) and seat.member.endpoint.local
-                tries[seat] += _TRIES if dead else 1
+                tries[seat] += _TRIES if dead or isinstance(error, StalledError) else 1
             else:
                 seat.succeeded()
                 return

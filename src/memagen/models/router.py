@@ -58,7 +58,7 @@ class Router:
         self._default = settings.model
         self._endpoints = Endpoints(settings, environ, secrets, providers)
         self._book = QuirkBook(store, clock)
-        self._http = Http(clock)
+        self._http = Http(clock, warn)
         self._pools: dict[tuple[str, str], Pool] = {}
         self._seats: dict[Endpoint, Seat] = {}
         self._breakers: defaultdict[tuple[str, str, str], Breaker] = defaultdict(Breaker)

@@ -39,7 +39,8 @@ class KeyPlaces:
         return "file"
 
     def write_file(self, keys: list[str]) -> None:
-        write_atomically(self.file, "".join(f"{key}\n" for key in keys).encode(), mode=0o600)
+        """Call it under the store's write lock."""
+        write_atomically(self.file, "".join(f"{key}\n" for key in keys).encode(), mode=0o600, alone=True)
         flush_to_disk(self.file.parent)
 
     def describe(self, place: str) -> str:

@@ -1,21 +1,20 @@
 """The database: SQLite by default, PostgreSQL by URL, shared by every process of one home."""
 
-import os
-import sqlite3
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
+from sqlalchemy import Connection, Engine, NullPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from memagen.core.errors import MemagenError, UsageError
+from memagen.core.seams import Warn
+from memagen.store.failures import explain
 from memagen.store.revisions import bring_up_to_date
+from memagen.store.sqlite import BUSY_SECONDS, SqliteFile
 
-BUSY_SECONDS = 30
 _WRITER_LOCK = 0x6D656D6167656E
 
 
@@ -34,17 +33,21 @@ class Store:
     Never `await` inside `read` or `write`: tasks on one thread share its connection.
     """
 
-    def __init__(self, engine: Engine, path: Path | None) -> None:
+    def __init__(self, engine: Engine, path: Path | None, begin: Callable[[Any], None]) -> None:
         self.engine = engine
         self.path = path
         self._thread = _ThreadState()
         self._connections: list[Connection] = []
-        self._begin = "BEGIN IMMEDIATE" if path else f"BEGIN; SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
+        self._begin = begin
 
     @classmethod
-    def open(cls, location: Path | str) -> Self:
+    def open(cls, location: Path | str, warn: Warn = lambda text: None) -> Self:
         """Opens a SQLite file (a Path) or a PostgreSQL URL, creating or migrating its tables."""
-        store = cls(_sqlite(location), location) if isinstance(location, Path) else cls(_pg(location), None)
+        if isinstance(location, Path):
+            file = SqliteFile(location, warn)
+            store = cls(file.engine(), location, file.begin)
+        else:
+            store = cls(_pg(location), None, _begin_on_pg)
         try:
             bring_up_to_date(store)
         except BaseException:
@@ -67,7 +70,7 @@ class Store:
             raise
         except (DBAPIError, self.engine.dialect.loaded_dbapi.Error) as error:
             self._drop_if_lost()
-            raise StoreError(self._explain(getattr(error, "orig", error))) from error
+            raise StoreError(explain(getattr(error, "orig", error), self.name, self.path)) from error
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -79,7 +82,7 @@ class Store:
             driver: Any = connection.connection.driver_connection
             committed = self._thread.committed = []
             try:
-                driver.execute(self._begin)
+                self._begin(driver)
                 yield connection
                 driver.execute("COMMIT")
             except BaseException:
@@ -90,6 +93,11 @@ class Store:
                 self._thread.committed = None
         for action in committed:
             action()
+
+    def require_writable(self) -> None:
+        """Fails as a write would, for work that should not begin if it cannot be recorded."""
+        with self.write() as connection:
+            connection.exec_driver_sql("UPDATE alembic_version SET version_num = version_num")
 
     def after_commit(self, action: Callable[[], None]) -> None:
         """Runs an action once this thread's open transaction has committed, and never if it fails."""
@@ -115,53 +123,9 @@ class Store:
             connection.invalidate()
             self._thread.connection = None
 
-    def _explain(self, error: BaseException) -> str:
-        cause = str(error).strip().partition("\n")[0]
-        remedies = {
-            "not a database": "It is damaged, and was left as it is. Restore a copy, or move it aside.",
-            "malformed": "It is damaged, and was left as it is. Restore a copy, or move it aside.",
-            "locked": "Another process has held it for too long. End that process and try again.",
-            "lock timeout": "Another process has held it for too long. End that process and try again.",
-            "is full": "Free some disk space and try again.",
-            "readonly": "Make it and its folder writable.",
-            "unable to open": "Make it and its folder writable.",
-            "connection": "Check MEMAGEN_DATABASE_URL and that the server is running.",
-        }
-        remedy = next((text for sign, text in remedies.items() if sign in cause), "Run `memagen doctor`.")
-        return f"Cannot use the database {self.name}: {cause}. {remedy}"
 
-
-def _sqlite(path: Path) -> Engine:
-    def connect() -> sqlite3.Connection:
-        if not path.exists():
-            with suppress(OSError):  # SQLite reports the cause next.
-                os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-        connection = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-        try:
-            _use_wal(connection)
-            # With WAL, NORMAL survives a killed process. Only a power cut can lose the last commits.
-            connection.execute("PRAGMA synchronous = NORMAL")
-            connection.execute("PRAGMA secure_delete = ON")
-        except sqlite3.Error:
-            connection.close()
-            raise
-        return connection
-
-    url = URL.create("sqlite", database=str(path))
-    return create_engine(url, creator=connect, poolclass=NullPool, isolation_level="AUTOCOMMIT")
-
-
-def _use_wal(connection: sqlite3.Connection) -> None:
-    """Changing the journal mode ignores the busy timeout, so processes that start together take turns."""
-    deadline = time.monotonic() + BUSY_SECONDS
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if "locked" not in str(error) or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
+def _begin_on_pg(driver: Any) -> None:
+    driver.execute(f"BEGIN; SELECT pg_advisory_xact_lock({_WRITER_LOCK})")
 
 
 def _pg(location: str) -> Engine:

@@ -18,17 +18,10 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 
 def bring_up_to_date(store: "Store") -> None:
     with store.read() as connection:
-        stored = _stored_revision(connection)
-    if stored == tables.REVISION:
-        return
-    # Revisions are numbered, so a newer one is known without loading Alembic.
-    if stored and stored > tables.REVISION:
-        raise MemagenError(
-            f"{store.name} was written by a newer Memagen (format {stored}; this one reads up to "
-            f"{tables.REVISION}). It was left as it is. Upgrade Memagen to open it."
-        )
+        if _readable_revision(connection, store.name) == tables.REVISION:
+            return
     with store.write() as connection:
-        stored = _stored_revision(connection)  # Another process may have been first.
+        stored = _readable_revision(connection, store.name)  # Another process may have been first.
         if stored is None:
             _create(connection, store.name)
         elif stored != tables.REVISION:
@@ -37,10 +30,17 @@ def bring_up_to_date(store: "Store") -> None:
             _migrate(connection)
 
 
-def _stored_revision(connection: Connection) -> str | None:
+def _readable_revision(connection: Connection, name: str) -> str | None:
     if not connection.dialect.has_table(connection, "alembic_version"):
         return None
-    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    stored: str | None = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    # Revisions are numbered, so a newer one is known without loading Alembic.
+    if stored and stored > tables.REVISION:
+        raise MemagenError(
+            f"{name} was written by a newer Memagen (format {stored}; this one reads up to "
+            f"{tables.REVISION}). It was left as it is. Upgrade Memagen to open it."
+        )
+    return stored
 
 
 def _create(connection: Connection, name: str) -> None:
@@ -52,10 +52,17 @@ def _create(connection: Connection, name: str) -> None:
 
 
 def _copy_aside(path: Path, revision: str) -> None:
-    copy = path.with_name(f"{path.name}.{revision}.bak")
-    copy.touch(mode=0o600)
-    with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(copy)) as target:
-        source.backup(target)
+    """Only a whole copy bears the name of one. The write lock is held, so the draft is nobody else's."""
+    draft = path.with_name(f"{path.name}.{revision}.tmp")
+    draft.unlink(missing_ok=True)
+    try:
+        draft.touch(mode=0o600)
+        with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(draft)) as target:
+            target.execute("PRAGMA journal_mode = OFF")
+            source.backup(target)
+        draft.replace(draft.with_suffix(".bak"))
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _migrate(connection: Connection) -> None:

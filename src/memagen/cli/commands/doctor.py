@@ -68,6 +68,8 @@ def _database(runtime: "Runtime") -> Iterator[Check]:
     if store.path:
         with store.read() as connection:
             verdict = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
+    if verdict == "ok":
+        store.require_writable()
     damage = f"{store.name} is damaged ({verdict}). Restore a copy, or move it aside."
     yield Check("database", verdict == "ok", store.name if verdict == "ok" else damage)
 

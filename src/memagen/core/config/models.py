@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, TypeAlias
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from memagen.core.config.section import Section
 
@@ -20,6 +20,7 @@ class ProviderSettings(Section):
     headers: dict[str, str] = Field({}, repr=False)
     command: tuple[str, ...] = ()
     local: bool | None = None
+    stall_seconds: PositiveFloat | None = None
 
 
 class ModelFacts(Section):
@@ -74,6 +75,7 @@ class ModelSettings(Section):
     base_url: str | None = None
     api_key_env: str | None = None
     context_window: PositiveInt | None = None
+    stall_seconds: PositiveFloat | None = None
     local_only: bool = False
     providers: dict[str, ProviderSettings] = {}
     models: dict[str, ModelFacts] = {}

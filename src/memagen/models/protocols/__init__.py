@@ -25,7 +25,7 @@ def connect(endpoint: Endpoint, http: Http, environ: Mapping[str, str], warn: Wa
     if endpoint.kind == "command":
         from memagen.models.protocols.command import Command
 
-        return Command(endpoint, environ)
+        return Command(endpoint, environ, warn)
     module, name = _OVER_HTTP[endpoint.kind]
     protocol: Callable[[Endpoint, Http], Wire] = getattr(import_module(f"{__name__}.{module}"), name)
     return protocol(endpoint, http)

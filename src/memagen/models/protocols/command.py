@@ -12,18 +12,21 @@ from typing import IO
 
 from memagen.core.errors import UsageError
 from memagen.core.events import TextDelta
+from memagen.core.seams import Warn
 from memagen.models.endpoints import Endpoint
 from memagen.models.exchange import ModelError
 from memagen.models.failures import gist
+from memagen.models.silence import Silence
 from memagen.models.wire import TEXT_ONLY, Facts, Finish, Prompt, WireEvent
 
 _STDERR_KEPT = 400
 
 
 class Command:
-    def __init__(self, endpoint: Endpoint, environ: Mapping[str, str]) -> None:
+    def __init__(self, endpoint: Endpoint, environ: Mapping[str, str], warn: Warn) -> None:
         self._endpoint = endpoint
         self._environ = environ
+        self._warn = warn
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[WireEvent]:
         # The folder is empty because a vendor's CLI is an agent too, and its tools do not pass the gate.
@@ -33,10 +36,14 @@ class Command:
             process = await self._start(folder, stdin, stderr)
             assert process.stdout
             decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+            silence = Silence(self._endpoint, self._warn)
             try:
-                while chunk := await process.stdout.read(65_536):
+                while True:
+                    async with silence.waiting():
+                        if not (chunk := await process.stdout.read(65_536)):
+                            await process.wait()
+                            break
                     yield TextDelta(decoder.decode(chunk))
-                await process.wait()
             finally:
                 if process.returncode is None or not process.stdout.at_eof():
                     with suppress(ProcessLookupError):

@@ -5,7 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -28,6 +28,9 @@ _KEPT_BYTES = 1 << 30
 _KEPT_SECONDS = 30 * 86_400
 _PRUNING_SECONDS = 600
 _RECORD = insert(steps)
+_UNDER_WAY = dump({})
+"""The changes of a call that has begun. No call that has ended leaves a row without any."""
+_CUT_SHORT = "a call was cut short or is still running, so whatever it changed is not undone"
 
 
 @dataclass(frozen=True)
@@ -63,13 +66,20 @@ class Undo:
                 f"Nothing was changed, since no copy could be kept for undo: {error.strerror}. "
                 "Make room in Memagen's home, or make it writable."
             ) from error
-        return Checkpoint(partial(self._finish, snapshot, key, session, turn))
+        # Without this row, an undo after a crash would pass over this turn and take back the one before.
+        row = {"workspace": key, "session": session, "turn": turn, "time": self._clock(), "size": 0}
+        with self._store.write() as connection:
+            begun = connection.execute(
+                _RECORD.returning(steps.c.id), row | {"changes": _UNDER_WAY}
+            ).scalar_one()
+        return Checkpoint(partial(self._finish, snapshot, begun, key, session, turn))
 
     def last(self, workspace: Path) -> Report:
         """Takes back the last turn that changed something here. Each call goes one turn further back."""
         workspace = workspace.resolve()
         key = _key(workspace)
         here = steps.c.workspace == key
+        self._store.require_writable()
         while True:
             with self._store.read() as connection:
                 query = select(steps).where(here).order_by(steps.c.id.desc())
@@ -77,24 +87,28 @@ class Undo:
                 if newest is None:
                     return Report((), (), {})
                 turn = (steps.c.session == newest.session) & (steps.c.turn == newest.turn)
-                changes = combined(load(row.changes) for row in connection.execute(query.where(turn)))
+                texts = [row.changes for row in connection.execute(query.where(turn))]
+            changes = combined(map(load, texts))
             report = Restoration(workspace, changes, self._shelf(key)).run(newest.session)
             if report.unfinished:
                 return report
             with self._store.write() as connection:
                 connection.execute(delete(steps).where(here, turn, steps.c.id <= newest.id))
+            if _UNDER_WAY in texts:
+                return replace(report, left={"the rest": _CUT_SHORT, **report.left})
             if not all(map(is_cache, changes)):
                 if report.restored or report.removed or report.left:
                     return report
                 # Going on would undo a turn that the person did not mean.
                 return Report((), (), dict.fromkeys(changes, "it is already as it was"), newest.session)
 
-    def _finish(self, snapshot: Snapshot, key: str, session: str, turn: str) -> str:
+    def _finish(self, snapshot: Snapshot, begun: int, key: str, session: str, turn: str) -> str:
         changes, overflowed = snapshot.changes()
-        if changes:
-            size = sum(each.before.size for each in changes.values() if each.before and each.before.content)
-            row = {"workspace": key, "session": session, "turn": turn, "time": self._clock(), "size": size}
-            with self._store.write() as connection:
+        size = sum(each.before.size for each in changes.values() if each.before and each.before.content)
+        row = {"workspace": key, "session": session, "turn": turn, "time": self._clock(), "size": size}
+        with self._store.write() as connection:
+            connection.execute(delete(steps).where(steps.c.id == begun))
+            if changes:
                 connection.execute(_RECORD, row | {"changes": dump(changes)})
         with suppress(OSError):
             self._prune(key)
