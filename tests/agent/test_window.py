@@ -63,13 +63,13 @@ def check_requests(model, window):
         pytest.param(8_192, 500, lambda: "So far, so good.", marks=pytest.mark.slow),
     ],
 )
-async def test_no_request_of_a_long_session_exceeds_the_window(model, runtime, window, steps, summarise):
+async def test_no_request_of_a_long_session_exceeds_the_window(model, window, steps, summarise):
     script(model, steps, summarise)
     agent = Agent(tools=[text], allow=["text"], context_window=window, max_steps=steps + 5)
     result = await agent.run(TASK)
     assert result.answer == "Finished."
     assert any(map(is_summary, model.requests))
-    assert max(len(runtime.log.result(each.ref).output) for each in result.calls) >= 60_000
+    assert max(len(each.output) for each in result.calls) >= 60_000
 
     model.replies.clear()
     model.says(*[lambda request: "Resumed."] * 3)
