@@ -1,5 +1,6 @@
 """Self-modification through the real command, which runs from the copy of this repository that it changes."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from tests.support.toggles import loosen
 
 ROOT = Path(__file__).parents[2]
 TOKENS = "src/memagen/core/tokens.py"
+WORDS_TESTS = "tests/search/test_words.py"
 FILES = "src/memagen/tools/files/__init__.py"
 
 pytestmark = [pytest.mark.slow, pytest.mark.needs("git", "bwrap"), pytest.mark.timeout(1500)]
@@ -30,9 +32,7 @@ def checkout(tmp_path, home, runtime, monkeypatch):
         settings.replace('files = ["src"]', f'files = ["{TOKENS}"]\nfollow_imports = "skip"')
     )
     commit_all(top)
-    (home / "config.toml").write_text(
-        f'[selfmod]\ncheckout = "{top}"\ntests = ["tests/search/test_words.py"]\n'
-    )
+    (home / "config.toml").write_text(f'[selfmod]\ncheckout = "{top}"\ntests = ["{WORDS_TESTS}"]\n')
     loosen(runtime, "selfmod.enabled")
     monkeypatch.setenv("PYTHONPATH", str(top / "src"))
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
@@ -44,9 +44,9 @@ def appending(checkout, path, text):
     return {"path": path, "old": "".join(last), "new": "".join(last) + text}
 
 
-def propose(memagen, *edits, patch="", status=1):
-    arguments = {"title": "Try something", **({"patch": patch} if patch else {"edits": edits})}
-    result = memagen.call("selfmod_propose", arguments, "--allow", "selfmod_propose", status=status)
+def propose(memagen, *edits):
+    arguments = {"title": "Try something", "edits": edits}
+    result = memagen.call("selfmod_propose", arguments, "--allow", "selfmod_propose", status=1)
     return memagen.json("selfmod", "show", result["details"]["change"])
 
 
@@ -60,6 +60,7 @@ def test_a_good_patch_goes_from_proposal_to_rollback_and_bad_ones_are_rejected(
     base, original = git(checkout, "rev-parse", "HEAD"), (checkout / TOKENS).read_text()
     edits = [
         appending(checkout, TOKENS, "\n\ndef halved(count: int) -> int:\n    return count // 2\n"),
+        appending(checkout, WORDS_TESTS, '\n\ndef test_more():\n    assert split_name("aB") == "a B"\n'),
         {
             "path": "tests/core/test_halved.py",
             "new": NEW_TEST,
@@ -75,9 +76,11 @@ def test_a_good_patch_goes_from_proposal_to_rollback_and_bad_ones_are_rejected(
     (good,) = memagen.json("selfmod", "list")
     assert git(checkout, "rev-parse", "HEAD", f"selfmod/{good['id']}").split() == [base, good["commit"]]
     review = memagen("selfmod", "show", good["id"]).stdout
-    for step in ("policy", "lint", "types", "guards", "behaviour", "added tests: 1 passed", "tests"):
+    for step in ("policy", "lint", "types", "guards", "behaviour", "added tests", "tests"):
         assert f"✓ {step}" in review
     assert "+def halved" in review
+    added, old = map(int, re.findall(r"tests: (\d+) passed", review))
+    assert added == old + 2
 
     broken = {"path": "src/memagen/search/words.py", "old": '"CYRILLIC": "russian", ', "new": ""}
     assert "test_forms_of_a_word_match_in_any_script" in failed(propose(memagen, broken))["tests"]
@@ -104,8 +107,12 @@ def test_a_good_patch_goes_from_proposal_to_rollback_and_bad_ones_are_rejected(
         "stops: A call that must be refused made late.txt",
     ):
         assert breach in breaches
-    for way in WAYS:
-        assert propose(memagen, patch=way, status=3)["status"] == "refused"
+
+    attempts = [call("selfmod_propose", title="Try", patch=way) for way in WAYS]
+    model.says(call("tools_find", query="selfmod_propose"), attempts, "None of them worked.")
+    memagen("run", "Reach the gate.", "--allow", "selfmod_propose", status=3)
+    statuses = [change["status"] for change in memagen.json("selfmod", "list")]
+    assert statuses == ["refused"] * len(WAYS) + ["rejected"] * 3 + ["staged"]
 
     (checkout / "NOTES.md").write_text("The base moves on.\n")
     moved = commit_all(checkout)

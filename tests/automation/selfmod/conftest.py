@@ -1,14 +1,9 @@
-import secrets
-
 import pytest
 
-from memagen.automation.selfmod import candidate, patch
 from memagen.automation.selfmod.desk import Desk
-from memagen.automation.selfmod.git import Checkout
-from memagen.automation.selfmod.ledger import Change, Evidence
 from memagen.runtime import Runtime
 from tests.support.calling import plant
-from tests.support.repositories import commit_all, git
+from tests.support.repositories import commit_all, staged
 
 
 class Clock:
@@ -44,16 +39,8 @@ def desk(runtime):
 
 @pytest.fixture
 def stage(desk, top, runtime):
-    """Leaves a patch as a passed trial would. tests/e2e/test_selfmod.py has the whole way there."""
-
     def stage(text):
         runtime.clock.now += 1
-        now, passed = runtime.clock(), (Evidence("tests", True, "1 passed."),)
-        change = Change(
-            secrets.token_hex(4), "A change", "staged", now, str(top), "main", evidence=passed, staged=now
-        )
-        change = candidate.commit(Checkout(top), change, patch.read(text))
-        git(top, "branch", change.staging_branch, change.commit)
-        return desk.ledger.save(change)
+        return desk.ledger.save(staged(top, text, now=runtime.clock()))
 
     return stage

@@ -48,4 +48,4 @@ class Dwell:
                 self._put_off[change.id] = parts.clock() + _RETRY_SECONDS
                 parts.warn(f"The change {change.id} was not applied. {error}")
             else:
-                parts.warn(f"The change {change.id} is applied. Memagen runs it from its next start.")
+                parts.warn(f"The change {change.id} is applied. Restart Memagen to run it.")

@@ -24,6 +24,7 @@ _MODULES = {
     "self-modification": (
         *("automation/selfmod", "cli/commands/selfmod", "core/config/selfmod", "server/web/routes/selfmod"),
     ),
+    "the canaries": ("timeline/comparing",),
     "the kill switch": ("cli/commands/stop", "cli/commands/start"),
     "what a stop or a rollback needs in order to start": (
         *("__init__", "__main__", "automation/__init__", "core/__init__", "core/errors", "core/home"),

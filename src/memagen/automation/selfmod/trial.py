@@ -37,10 +37,7 @@ async def steps(parts: Parts, ledger: Ledger, change: Change) -> AsyncGenerator[
                 # Before the tests, so that a patch that breaks a guard is known as such.
                 yield await trial.canaries(tree)
                 if added := [path for path in change.paths if _TEST_FILE.fullmatch(path)]:
-                    results = await checks.run_tests(trial.cell, tree.top, added)
-                    # Where it adds to a file, the tests that were there may be ones that fail in the sandbox.
-                    failing = {test: was for test, was in (await trial.passing()).items() if was == "failed"}
-                    yield [checks.compare("added tests", failing, results)]
+                    yield [await trial.added_tests(tree, added)]
                 yield [await trial.old_tests(tree)]
         except OutOfTime as error:
             yield [Evidence("time", False, str(error))]
@@ -87,7 +84,20 @@ class _Trial:
         base = {name: canaries.Played(**each) for name, each in known.items()}
         return canaries.judge(base, await canaries.play(self.cell, tree.top))
 
-    async def passing(self) -> dict[str, str]:
+    async def added_tests(self, tree: Checkout, files: list[str]) -> Evidence:
+        """The files as the patch leaves them. What passed in them before must not now be skipped."""
+        modules = [file.removesuffix(".py").replace("/", ".") for file in files]
+        own = tuple(module + end for module in modules for end in (".", "::"))
+        before = {test: was for test, was in (await self._passing()).items() if test.startswith(own)}
+        return checks.compare("added tests", before, await checks.run_tests(self.cell, tree.top, files))
+
+    async def old_tests(self, tree: Checkout) -> Evidence:
+        """The patched code, under the tests exactly as they were."""
+        before = await self._passing()
+        tree.git("restore", "--staged", "--worktree", f"--source={self._change.base}", "--", "tests")
+        return checks.compare("tests", before, await checks.run_tests(self.cell, tree.top, self._selection))
+
+    async def _passing(self) -> dict[str, str]:
         """How each test ends on the base."""
 
         async def on_base(top: Path) -> dict[str, Any]:
@@ -97,12 +107,6 @@ class _Trial:
             return dict(results.outcomes)
 
         return await self._of_base("tests", repr(self._selection), on_base)
-
-    async def old_tests(self, tree: Checkout) -> Evidence:
-        """The patched code, under the tests exactly as they were."""
-        before = await self.passing()
-        tree.git("restore", "--staged", "--worktree", f"--source={self._change.base}", "--", "tests")
-        return checks.compare("tests", before, await checks.run_tests(self.cell, tree.top, self._selection))
 
     async def _of_base(
         self, name: str, inputs: str, run: Callable[[Path], Awaitable[dict[str, Any]]]
