@@ -1,0 +1,97 @@
+"""What is on a screen, in terms that no platform owns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+Role: TypeAlias = Literal[
+    "window", "dialog", "group", "toolbar", "statusbar", "document", "canvas", "terminal", "label", "heading",
+    "image", "progress", "button", "toggle", "checkbox", "radio", "link", "textbox", "password", "spinbutton",
+    "slider", "combobox", "menubar", "menu", "menuitem", "tab", "list", "listitem", "table", "header", "cell",
+]  # fmt: skip
+State: TypeAlias = Literal[
+    "disabled", "focused", "checked", "selected", "expanded", "readonly", "multiline", "default", "active",
+    "modal", "checkable", "hidden",
+]  # fmt: skip
+
+TEXTS: frozenset[Role] = frozenset({"textbox", "password"})
+FIELDS: frozenset[Role] = TEXTS | {"spinbutton", "slider", "combobox"}
+SWITCHES: frozenset[Role] = frozenset({"toggle", "checkbox", "radio"})
+MENUS: frozenset[Role] = frozenset({"menu", "menuitem"})
+ROWS: frozenset[Role] = frozenset({"listitem", "cell"})
+BUTTONS: frozenset[Role] = SWITCHES | MENUS | ROWS | {"button", "link", "tab", "header"}
+CONTROLS: frozenset[Role] = BUTTONS | FIELDS
+
+
+class Bounds(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @property
+    def right(self) -> int:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.y + self.height
+
+    @property
+    def centre(self) -> tuple[int, int]:
+        return self.x + self.width // 2, self.y + self.height // 2
+
+    def holds(self, x: int, y: int) -> bool:
+        return self.x <= x < self.right and self.y <= y < self.bottom
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """A node that is `hidden` is in a closed menu or list, or is scrolled out of sight."""
+
+    role: Role
+    label: str = ""
+    value: str = ""
+    states: set[State] = field(default_factory=set)
+    bounds: Bounds | None = None
+    """Where asking costs time, this is None until the back end has measured the node."""
+    children: list[Node] = field(default_factory=list)
+    handle: Any = None
+    aliases: tuple[str, ...] = ()
+    """What else it answers to, such as a placeholder."""
+    id: str = ""
+    """The name that its program knows it by."""
+
+    def walk(self) -> Iterator[Node]:
+        waiting = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting.extend(reversed(node.children))
+
+
+@dataclass(eq=False)
+class Window:
+    app: str
+    root: Node
+    pid: int = 0
+
+    @property
+    def title(self) -> str:
+        return self.root.label
+
+
+class Surface(NamedTuple):
+    """A window as the screen knows it, whether or not it has a tree. A popup has no title."""
+
+    app: str
+    title: str = ""
+    pid: int = 0
+
+
+@dataclass
+class Tree:
+    windows: list[Window] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    """Why a part could not be read."""
