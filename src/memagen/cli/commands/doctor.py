@@ -1,5 +1,6 @@
 """`memagen doctor`: what works here, and what to do about what does not. It calls no model."""
 
+import asyncio
 import importlib
 import importlib.util
 import pkgutil
@@ -20,7 +21,7 @@ from memagen.core.errors import MemagenError, did_you_mean
 if TYPE_CHECKING:
     from memagen.runtime import Runtime
 
-_EXTRAS = {"semantic": "onnxruntime", "embedded": "mistralrs", "browser": "playwright"}
+_EXTRAS = {"semantic": "onnxruntime", "embedded": "mistralrs", "browser": "playwright", "desktop": "PIL"}
 
 
 @click.command("doctor")
@@ -45,6 +46,7 @@ def _everything() -> Iterator[Check]:
     yield from database
     yield from _guarded("sandbox", partial(_sandbox, runtime))
     yield _extras()
+    yield from _guarded("desktop", partial(_desktop, runtime))
     if not database[0].ok:
         return
     yield from _guarded("safety", partial(_safety, runtime))
@@ -83,6 +85,13 @@ def _extras() -> Check:
     missing = [extra for extra, module in _EXTRAS.items() if not importlib.util.find_spec(module)]
     advice = f'Not installed, and optional: pip install ".[{",".join(missing)}]" in a clone adds them.'
     return Check("extras", True, advice if missing else "All are installed.")
+
+
+def _desktop(runtime: "Runtime") -> Iterator[Check]:
+    from memagen.tools.desktop.health import examine
+
+    for name, detail in asyncio.run(examine(runtime.environ)).items():
+        yield Check(name, True, detail)
 
 
 def _safety(runtime: "Runtime") -> Iterator[Check]:

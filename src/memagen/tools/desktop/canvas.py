@@ -9,7 +9,7 @@ from memagen.core.errors import MissingExtraError
 from memagen.core.images import LARGEST_IMAGE, as_image
 from memagen.core.messages import Image
 from memagen.safety.calls import Need
-from memagen.tools.desktop.desk import AFTER_INPUT, Desk, Plan, missed, window_of
+from memagen.tools.desktop.desk import AFTER_INPUT, FRESH_SECONDS, Desk, Plan, missed, window_of
 from memagen.tools.desktop.finding import Match, Miss, Query, everything
 from memagen.tools.desktop.keyboard import check_surface, one_window, tree_or_nothing
 from memagen.tools.desktop.node import BUTTONS, Tree
@@ -58,7 +58,7 @@ async def click_at(desk: Desk, x: int, y: int, button: str = "left", label: str 
     seen = time.monotonic()
 
     async def run(context: Context) -> str:
-        if time.monotonic() - seen > 0.5 and await _at(desk, point) != judged:
+        if time.monotonic() - seen > FRESH_SECONDS and await _at(desk, point) != judged:
             raise ToolError(f"Nothing was clicked, since what is at ({x}, {y}) has changed. Look again.")
         await desk.backend.screen.click(*point, button)
         desk.expect(AFTER_INPUT)

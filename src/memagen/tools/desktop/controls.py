@@ -9,7 +9,7 @@ from memagen.catalog.context import Context
 from memagen.catalog.tool import ToolError, ToolResult
 from memagen.safety.calls import Need
 from memagen.tools.desktop import vision
-from memagen.tools.desktop.desk import Desk, Outcome, Plan, missed
+from memagen.tools.desktop.desk import FRESH_SECONDS, Desk, Outcome, Plan, missed
 from memagen.tools.desktop.finding import Match, Miss, Query, everything, find
 from memagen.tools.desktop.keyboard import pressed_by
 from memagen.tools.desktop.keys import Chord
@@ -27,7 +27,6 @@ from memagen.tools.desktop.node import (
 )
 from memagen.tools.desktop.showing import named, placed, quoted
 
-_FRESH_SECONDS = 0.5
 _MOST_PAGES = 30
 _OPTIONS = MENUS | ROWS | {"label"}
 
@@ -180,7 +179,7 @@ def _plan(
 
     async def run(context: Context) -> ToolResult | str:
         match = found
-        if time.monotonic() - seen > _FRESH_SECONDS:
+        if time.monotonic() - seen > FRESH_SECONDS:
             again = await desk.find(query, fresh=True)
             if isinstance(again, Miss) or _judged(again) != _judged(found):
                 raise ToolError(f"Nothing was done, since the {placed(found)} has changed. Look again.")

@@ -20,6 +20,8 @@ from memagen.tools.desktop.showing import explain, named
 
 AFTER_INPUT = 0.15
 """The seconds that a program gets to take in a real click or key."""
+FRESH_SECONDS = 0.5
+"""A target that was found longer ago, as when the person was asked, is found again before it is used."""
 _PATIENCE = 2.0
 """For so long after an input, what is missing may be about to appear."""
 _POLL = 0.1

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from memagen.catalog.context import Context
 from memagen.catalog.tool import ToolError
 from memagen.safety.calls import Need
-from memagen.tools.desktop.desk import Desk, Plan, missed, window_of
+from memagen.tools.desktop.desk import FRESH_SECONDS, Desk, Plan, missed, window_of
 from memagen.tools.desktop.finding import Match, Miss, blocker, everything, no_window, windows_called
 from memagen.tools.desktop.keys import Chord, parse
 from memagen.tools.desktop.node import BUTTONS, FIELDS, MENUS, Node, Surface, Tree, Window
@@ -97,7 +97,7 @@ async def _sending(
     seen = time.monotonic()
 
     async def run(context: Context) -> str:
-        if time.monotonic() - seen > 0.5:
+        if time.monotonic() - seen > FRESH_SECONDS:
             now, reached = await target()
             if isinstance(now, Miss) or now.app != to.app or not set(reached) <= set(labels):
                 raise ToolError('No key was pressed, since the focus has moved. Name the "window".')

@@ -38,7 +38,8 @@ class Linux:
     select_all = Chord("a", ("ctrl",))
     to_end = Chord("end", ("ctrl",))
 
-    def __init__(self, environ: Mapping[str, str]) -> None:
+    def __init__(self, environ: Mapping[str, str], *, announce: bool = True) -> None:
+        self._announce = announce
         self._environ = environ
         self._bus: Bus | None = None
         self._x11: X11 | None = None
@@ -162,7 +163,7 @@ class Linux:
             raise ToolError("There is no display: DISPLAY is not set. Run Memagen inside a desktop session.")
         with suppress(ToolError):
             published = "" if environ.get("DBUS_SESSION_BUS_ADDRESS") else self.screen.bus_address()
-        bus = self._bus = await connect(environ, self._changed, published)
+        bus = self._bus = await connect(environ, self._changed, published, self._announce)
         self._programs = {}
         registry = (_REGISTRY, "/org/a11y/atspi/registry")
         rules = [f"type='signal',interface='org.a11y.atspi.Event.{each}'" for each in ("Object", "Window")]

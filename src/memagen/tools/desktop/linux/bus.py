@@ -124,13 +124,15 @@ class Bus:
         return False
 
 
-async def connect(environ: Mapping[str, str], on_signal: Callable[[Message], None], published: str) -> Bus:
+async def connect(
+    environ: Mapping[str, str], on_signal: Callable[[Message], None], published: str, announce: bool
+) -> Bus:
     """`published` is the bus's address as the X server has it, for a process outside the D-Bus session."""
     try:
         async with asyncio.timeout(_CONNECT_SECONDS):
-            address = environ.get("AT_SPI_BUS_ADDRESS") or await _from_session(environ, published)
+            address = environ.get("AT_SPI_BUS_ADDRESS") or await _from_session(environ, published, announce)
             return Bus(await MessageBus(address).connect(), on_signal)
-    except (OSError, EOFError, DBusFastError) as error:
+    except (OSError, EOFError, DBusFastError, Stalled) as error:
         cause = getattr(error, "strerror", None) or str(error) or "no answer"
         raise ToolError(
             f"The desktop's accessibility bus cannot be reached ({cause}). Run Memagen inside the desktop "
@@ -138,8 +140,8 @@ async def connect(environ: Mapping[str, str], on_signal: Callable[[Message], Non
         ) from error
 
 
-async def _from_session(environ: Mapping[str, str], published: str) -> str:
-    """Also says that assistive technology is in use, as a screen reader does. Qt shows no tree until then."""
+async def _from_session(environ: Mapping[str, str], published: str, announce: bool) -> str:
+    """Qt shows no tree until someone announces assistive technology, as a screen reader does."""
     usual = os.path.join(environ.get("XDG_RUNTIME_DIR") or os.devnull, "bus")
     address = environ.get("DBUS_SESSION_BUS_ADDRESS")
     if not address and (published or not os.path.exists(usual)):
@@ -152,7 +154,8 @@ async def _from_session(environ: Mapping[str, str], published: str) -> str:
         found = await bus.one(Question(_LAUNCHER, _LAUNCHER[0], "GetAddress"), _CONNECT_SECONDS + 1)
         if not found:
             raise OSError("the session has no such service")
-        if await bus.one(Question(_LAUNCHER, PROPERTIES, "Get", "ss", status), _CONNECT_SECONDS) is False:
+        is_enabled = Question(_LAUNCHER, PROPERTIES, "Get", "ss", status)
+        if announce and await bus.one(is_enabled, _CONNECT_SECONDS) is False:
             enable = Question(_LAUNCHER, PROPERTIES, "Set", "ssv", (*status, Variant("b", True)))
             await bus.one(enable, _CONNECT_SECONDS)
             await asyncio.sleep(1)  # For the programs that now join the bus.
