@@ -26,6 +26,7 @@ from memagen.safety.undo import Undo
 from memagen.store.sessions import EventLog
 
 _INTERRUPTED = ToolResult("The call was interrupted. It may have done part of its work.", failed=True)
+_WRITTEN_HERE = (Precedence.BUILT_IN, Precedence.MACRO, Precedence.APP)
 _NOT_RUN = ToolResult("The call was interrupted before it ran.", failed=True)
 
 
@@ -115,7 +116,7 @@ class Dispatcher:
             needs=needs or (Need("tool_call", entry.name),),
             preview=preview,
             built_in=entry.built_in,
-            unasked=tool.unasked and entry.source.precedence in (Precedence.BUILT_IN, Precedence.MACRO),
+            unasked=tool.unasked and entry.source.precedence in _WRITTEN_HERE,
             effect_is_set=entry.set_effect is not None,
         )
 

@@ -53,7 +53,7 @@ class Tool:
     always: bool = False
     """Offered without a search."""
     unasked: bool = False
-    """Needs no grant, having no effect of its own. Believed only of built-in tools, macros and recipes."""
+    """Needs no grant, having no effect of its own. Believed only of tools that Memagen itself makes."""
     aliases: tuple[str, ...] = ()
     """What other harnesses call this tool."""
     parameter_aliases: Mapping[str, str] = field(default_factory=dict)

@@ -209,7 +209,8 @@ def _is_a_read(attempt: Attempt) -> bool:
 
 def _sounds_destructive(attempt: Attempt) -> str:
     """Why `pcmcp.allow_destructive` governs the call, unless a more specific toggle or undo does."""
-    specific = any(need.toggle or need.kind in {"shell", "email_send"} for need in attempt.needs)
+    governed = {"email_send"} if attempt.identity.startswith("app/") else {"shell", "email_send"}
+    specific = any(need.toggle or need.kind in governed for need in attempt.needs)
     if specific or (attempt.built_in and all(need.kind.startswith("file_") for need in attempt.needs)):
         return ""
     if attempt.effect == "destructive" and (attempt.effect_is_set or not attempt.remote):

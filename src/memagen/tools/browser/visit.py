@@ -16,11 +16,11 @@ from memagen.tools import Services
 from memagen.tools.browser.session import Browser, BrowserError, explained
 from memagen.tools.browser.snapshot import Element
 from memagen.tools.browser.traffic import PageRequest
-from memagen.tools.fetch.onward import admit_onward
+from memagen.tools.fetch.onward import admit_onward, same_site
 from memagen.tools.fetch.secrets import secret_needs, with_secrets
 
 if TYPE_CHECKING:
-    from playwright.async_api import Locator
+    from playwright.async_api import Locator, Page
 
 _MOST_NOTES = 10
 
@@ -67,17 +67,38 @@ class Visit:
         return await self._act(ref, context, lambda target: target.click())
 
     async def fill(self, ref: str, text: str, enter: bool, context: Context) -> ToolResult:
-        filled = with_secrets(text, self._shown[ref].url, self._services.vault, context)
-        if filled != text:
-            self._browser.secrets.add(filled)
+        filled = self.to_type(text, self._shown[ref].url, context)
 
         async def type_in(target: Locator) -> None:
-            self._typed = True
             await target.fill(filled)
             if enter:
                 await target.press("Enter")
 
         return await self._act(ref, context, type_in)
+
+    def to_type(self, text: str, url: str, context: Context) -> str:
+        """The text with its secrets filled in. From here on, the page is taken to hold typed words."""
+        filled = with_secrets(text, url, self._services.vault, context)
+        if filled != text:
+            self._browser.secrets.add(filled)
+        self._typed = True
+        return filled
+
+    async def page_on(self, url: str) -> Page | None:
+        """The open page, if it is on the site of this URL."""
+        page = await self._browser.page() if self._opened else None
+        return page if page and same_site(url, page.url) else None
+
+    async def on_page(self, action: Callable[[Page], Awaitable[object]]) -> ToolResult:
+        """For a tool that finds its own elements, and has had the gate judge them."""
+
+        async def act() -> str:
+            with explained():
+                await action(await self._browser.page())
+            await self._browser.settle()
+            return await self._look()
+
+        return await self._report(act)
 
     async def select(self, ref: str, option: str, context: Context) -> ToolResult:
         return await self._act(ref, context, lambda target: target.select_option(option))

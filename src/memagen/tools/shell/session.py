@@ -3,8 +3,9 @@
 import asyncio
 import os
 import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memagen.catalog.context import Context
@@ -63,6 +64,26 @@ class Shell:
         details = {"exit_status": done.status, "timed_out": done.timed_out}
         failed = done.timed_out or done.status != 0
         return ToolResult(_text(done.output, notes), failed, details, outside=network)
+
+    async def run_program(
+        self,
+        argv: Sequence[str],
+        timeout: float,
+        network: bool,
+        *,
+        read: tuple[Path, ...],
+        env: Mapping[str, str],
+        stdin: bytes,
+    ) -> ToolResult:
+        """With no shell. `read` holds the program's own files."""
+        access = replace(self._access(network, only_looks=False), read=read, env=env)
+        done = await self._services.sandbox.run(argv, access, timeout=timeout, stdin=stdin, merge=True)
+        if done.timed_out:
+            notes = [f"Stopped after {timeout:g} seconds."]
+        else:
+            notes = [f"Exit status {done.status}."] if done.status else []
+        details = {"exit_status": done.status, "timed_out": done.timed_out}
+        return ToolResult(_text(done.output, notes), bool(notes), details, outside=network)
 
     async def start(self, line: str, network: bool) -> ToolResult:
         if sum(job.running.status is None for job in self._jobs.values()) >= _MOST_JOBS:

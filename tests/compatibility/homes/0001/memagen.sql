@@ -656,4 +656,22 @@ INSERT INTO "sqlite_sequence" VALUES('undo_steps',4);
 INSERT INTO "sqlite_sequence" VALUES('widgets',1);
 INSERT INTO "sqlite_sequence" VALUES('memory_nodes',34);
 INSERT INTO "sqlite_sequence" VALUES('memory_changes',77);
+CREATE TABLE apps (
+	name TEXT NOT NULL, 
+	stamp TEXT NOT NULL, 
+	app TEXT NOT NULL, 
+	PRIMARY KEY (name)
+);
+CREATE TABLE script_runs (
+	id TEXT NOT NULL, 
+	app TEXT NOT NULL, 
+	goal TEXT NOT NULL, 
+	script TEXT NOT NULL, 
+	variables TEXT NOT NULL, 
+	status TEXT NOT NULL, 
+	session TEXT NOT NULL, 
+	started FLOAT NOT NULL, 
+	PRIMARY KEY (id)
+);
+CREATE INDEX ix_script_runs_app ON script_runs (app);
 COMMIT;

@@ -1,0 +1,1 @@
+"""UI scripts: a line language for an added app, checked before it runs, stored and replayed."""
