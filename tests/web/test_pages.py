@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
+from memagen.automation.recipes.schedules import Schedules
 from tests.support.scripted import Failure, call
 from tests.support.toggles import loosen
 from tests.support.waiting import until
@@ -229,16 +230,70 @@ def test_a_server_asks_a_question_and_the_inbox_settles_a_change_and_a_macro(
     expect(page.get_by_role("region", name="Quarantined tools")).to_be_hidden()
 
 
+def test_a_schedule_and_a_grant_are_made_on_a_phone(visit, runtime, tmp_path):
+    recipe = tmp_path / "note.yaml"
+    recipe.write_text(
+        "name: note\nparameters: {zone: {}}\n"
+        "steps: [{tool: fs_write, args: {path: n, content: '{{ zone }}'}}]"
+    )
+    page = visit(viewport={"width": 375, "height": 700}, timezone_id="Europe/Lisbon")
+    page.goto("/#/recipes")
+    with page.expect_file_chooser() as choosing:
+        press(page, "Add a recipe file")
+    choosing.value.set_files(recipe)
+    schedules = page.get_by_role("region", name="Schedules")
+    for rules, told in (("", "To add rules"), ("fs_write:n", "runs unasked")):
+        press(page, "Schedule…")
+        page.get_by_label("When").select_option("Monday to Friday")
+        page.get_by_label("At", exact=True).fill("07:05")
+        page.get_by_label("zone", exact=True).fill("garden")
+        page.get_by_label("What its runs may do unasked").fill(rules)
+        press(page, "Schedule")
+        expect(schedules).to_contain_text(told)
+    [stored] = Schedules(runtime).all()
+    assert (stored.cron, stored.zone) == ("5 7 * * mon-fri", "Europe/Lisbon")
+    assert stored.job.values == {"zone": "garden"}
+
+    page.goto("/#/safety/grants")
+    press(page, "Add a grant")
+    page.get_by_label("Rule").fill("shell_execute:pytest *")
+    page.get_by_label("Most uses").fill("3")
+    press(page, "Grant")
+    expect(page.locator(".item").first).to_contain_text("3 uses left")
+
+    page.get_by_role("link", name="Audit").click()
+    expect(page.locator(".audit")).to_contain_text("shell_execute:pytest *")
+    assert page.locator(".audit").bounding_box()["width"] < 375
+
+
+def test_long_labels_and_numbers_stay_readable(visit, model):
+    files = {f"quarterly_report_{number}.csv": number for number in range(1, 9)}
+    model.says(
+        call("tools_find", query="widget_create"),
+        call("widget_create", name="Sizes", type="bar", data=files),
+        call("widget_create", name="Total", type="metric", value="12345678901234567890.12345"),
+        call("widget_create", name="Year", type="metric", value=2026),
+        "There.",
+    )
+    page = visit(viewport={"width": 375, "height": 700})
+    say(page, "Chart the files.")
+    expect(page.locator(".chart svg > text")).to_have_text(list(files))
+    expect(page.locator(".metric-widget strong")).to_have_text(["12 345 678 901 234 567 890.12345", "2026"])
+
+
 def test_markup_stays_text_in_a_reply_a_result_and_a_memory(visit, model, workspace, runtime):
     (workspace / "page.html").write_text(MARKUP)
     runtime.memory.note(MARKUP)
     links = "![a pixel](http://127.0.0.1:1/p.png) [run](javascript:alert(3)) [fine](https://example.org/)"
-    model.says(call("fs_read", path="page.html"), f"Inline {MARKUP}\n\n{MARKUP}\n\n{links} &lt;i&gt;")
+    reply = f"Inline {MARKUP}\n\n{MARKUP}\n\n{links} &lt;i&gt;\n\n```html\n{MARKUP}\n```"
+    model.says(call("fs_read", path="page.html"), reply)
     page = visit()
     elements = page.locator("main").locator("img, b, i, script")
     say(page, MARKUP)
     expect(page.locator(".reply")).to_contain_text(f"Inline {MARKUP}")
     expect(page.locator(".reply")).to_contain_text("fine <i>")
+    expect(page.locator(".reply .hljs-name").first).to_have_text("img")
+    expect(page.locator(".reply pre")).to_have_text(MARKUP)
     page.locator(".call summary").click()
     expect(page.locator(".call")).to_contain_text(MARKUP)
     targets = [link.get_attribute("href") for link in page.locator(".reply a").all()]

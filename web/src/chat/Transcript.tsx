@@ -117,7 +117,7 @@ function Logged({ entry }: { entry: Entry }) {
         <Folded icon={Layers} title="Earlier messages were summarised for the model" text={entry.summary} />
       );
     case "TurnEnded":
-      if (entry.ending === "interrupted") return <small>You stopped this turn.</small>;
+      if (entry.ending === "interrupted") return <small>This turn was stopped.</small>;
       return entry.reason ? (
         <Problem tone={entry.ending === "failed" ? "danger" : "warn"} text={entry.reason} />
       ) : null;

@@ -132,7 +132,7 @@ function Spending({ session: { entries, window } }: { session: Session }) {
     cost > 0 && `$${cost.toFixed(cost < 1 ? 4 : 2)}`,
     window && `${Math.round((100 * window.used) / window.size)}% of the window`,
   ];
-  return <small class="spending clip">{parts.filter(Boolean).join(" · ")}</small>;
+  return <small class="spending">{parts.filter(Boolean).join(" · ")}</small>;
 }
 
 /** Keeps the end in view as the transcript grows, unless the person has scrolled up to read. */

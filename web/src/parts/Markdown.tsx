@@ -3,7 +3,7 @@ import "./markdown.css";
 import { Lexer, type MarkedToken, type Token } from "marked";
 import { type ComponentChildren, Fragment, h } from "preact";
 import { useMemo } from "preact/hooks";
-import { Copy } from "./Copy";
+import { Code } from "./Code";
 
 export function Markdown({ text }: { text: string }) {
   return useMemo(() => {
@@ -44,14 +44,7 @@ function drawOne(token: MarkedToken): ComponentChildren {
     case "codespan":
       return <code>{token.text}</code>;
     case "code":
-      return (
-        <figure>
-          <figcaption>
-            {token.lang || "text"} <Copy text={token.text} />
-          </figcaption>
-          <pre>{token.text}</pre>
-        </figure>
-      );
+      return <Code text={token.text} info={token.lang} />;
     case "checkbox":
       return <input type="checkbox" checked={token.checked} disabled />;
     case "list": {

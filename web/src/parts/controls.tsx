@@ -49,9 +49,10 @@ interface FieldProps {
   label: string;
   name: string;
   hint?: string;
-  type?: "text" | "password" | "number" | "url" | "date" | "checkbox" | "lines";
+  type?: "text" | "password" | "number" | "url" | "date" | "time" | "checkbox" | "lines";
   /** Makes it a choice. A pair is a value and its label. */
   options?: (string | [string, string])[];
+  onChoose?: (value: string) => void;
   initial?: string;
   placeholder?: string;
   autoComplete?: string;
@@ -63,6 +64,7 @@ export function Field({
   hint,
   type = "text",
   options,
+  onChoose,
   initial,
   autoComplete = "off",
   ...rest
@@ -74,7 +76,7 @@ export function Field({
     <div class={`field ${type}`}>
       <label for={id}>{label}</label>
       {options ? (
-        <select {...shared}>
+        <select {...shared} onChange={(event) => onChoose?.(event.currentTarget.value)}>
           {options
             .map((option) => (typeof option === "string" ? [option, option] : option))
             .map(([value, text]) => (

@@ -1,21 +1,21 @@
 /** Recipes, their schedules and runs, and macros. */
-import { CalendarX, Play, Plus, Trash2, Workflow } from "lucide-preact";
+import { Play, Plus, Trash2, Workflow } from "lucide-preact";
 import { at, post, remove, useApi } from "../api";
 import { Button, Confirm, FormButton } from "../parts/controls";
 import { pick, upload } from "../parts/files";
 import { Badge, Empty, Group, Item, Sheet, When } from "../parts/layout";
 import { filled, type Schema, SchemaFields } from "../parts/schema";
 import { toast } from "../parts/toasts";
-import { relative } from "../parts/words";
 import type { Page } from "../shell/pages";
 import { type Macro, MacroItem, type Routine, Steps } from "./Macro";
 import { type Run, RunItem } from "./Run";
+import { type Schedule, ScheduleButton, ScheduleItem } from "./Schedule";
 
 type Recipe = Routine & { version: number; schema: Schema };
 
 interface Overview {
   recipes: Recipe[];
-  schedules: { id: string; recipe: string; version: number; cron: string; zone: string; due: number }[];
+  schedules: Schedule[];
   runs: Run[];
 }
 
@@ -52,36 +52,11 @@ function View() {
             ) : (
               <Empty icon={Workflow} title="No recipes yet">
                 A recipe is a YAML file with a <code>name</code> and <code>steps</code>: tool calls, tasks for
-                the agent, and approvals. Add one here, and schedule it with{" "}
-                <code>memagen recipes schedule</code>.
+                the agent, and approvals. Add one here, and then run it or give it a schedule.
               </Empty>
             )}
             <Group title="Schedules" about="They fire while this server or a worker runs." items={schedules}>
-              {({ id, recipe, version, cron, zone, due }) => (
-                <Item
-                  key={id}
-                  title={
-                    <>
-                      {recipe} <Badge>version {version}</Badge>
-                    </>
-                  }
-                  about={
-                    <>
-                      <code>{cron}</code> in {zone} · next {relative(due)}
-                    </>
-                  }
-                  actions={
-                    <Confirm
-                      icon={CalendarX}
-                      verb="Unschedule"
-                      what={recipe}
-                      onYes={() => remove(at`/schedules/${id}`)}
-                    >
-                      The schedule's grants end with it.
-                    </Confirm>
-                  }
-                />
-              )}
+              {(schedule) => <ScheduleItem key={schedule.id} schedule={schedule} />}
             </Group>
             <Group title="Runs" items={runs}>
               {(run) => <RunItem key={run.id} run={run} />}
@@ -117,6 +92,7 @@ function RecipeItem({ recipe: { name, version, description, schema, steps } }: {
             <SchemaFields schema={schema} />
             <small>A step that needs your approval waits in the inbox.</small>
           </FormButton>
+          <ScheduleButton name={name} schema={schema} />
           <Confirm icon={Trash2} verb="Remove" what={name} onYes={() => remove(at`/recipes/${name}`)}>
             Its schedules go with it. Runs that have begun keep their copy.
           </Confirm>

@@ -1,8 +1,9 @@
 /** What the agent may do without asking. */
-import { KeyRound } from "lucide-preact";
-import { at, remove, useApi } from "../api";
-import { Button } from "../parts/controls";
+import { KeyRound, Plus } from "lucide-preact";
+import { at, post, remove, useApi } from "../api";
+import { Button, Field, FormButton } from "../parts/controls";
 import { Badge, Empty, Group, Item, When } from "../parts/layout";
+import { toast } from "../parts/toasts";
 import { plural, relative } from "../parts/words";
 
 interface Grant {
@@ -16,17 +17,53 @@ interface Grant {
   rate: { limit: number; window: number } | null;
 }
 
-function limits({ created, expires, uses_left, rate, constraints }: Grant): string {
+const LASTING: [string, string][] = [
+  ["3600", "For an hour"],
+  ["86400", "For a day"],
+  ["604800", "For a week"],
+  ["", "Until I revoke it"],
+];
+
+function limits({ rule, created, expires, uses_left, rate, constraints }: Grant): string {
   const parts = [
     `Granted ${relative(created)}`,
     expires && `ends ${relative(expires)}`,
     uses_left !== null && `${plural(uses_left, "use")} left`,
     rate && `${rate.limit} in ${plural(rate.window / 3600, "hour")}`,
     ...Object.entries(constraints)
-      .filter(([, value]) => !`${value}`.startsWith("built_in/"))
+      .filter(([, value]) => value !== rule && !`${value}`.startsWith("built_in/"))
       .map(([name, value]) => `${name.replace("_", " ")}: ${value}`),
   ];
   return parts.filter(Boolean).join(" · ");
+}
+
+function AddGrant() {
+  const add = async ({ rule, uses, lasts, here }: Record<string, string>) => {
+    const values = { rule, uses: uses || null, lasts: lasts || null, here: !!here };
+    const { warning } = await post<{ warning: string }>("/grants", values);
+    if (warning) toast(warning, true);
+  };
+  return (
+    <FormButton
+      title="Add a grant"
+      button={{ icon: Plus, children: "Add a grant" }}
+      submit="Grant"
+      onSubmit={add}
+    >
+      <Field
+        label="Rule"
+        name="rule"
+        placeholder="shell_execute:pytest *"
+        hint="TOOL or TOOL:PATTERN, where the pattern is a path, a command, a URL or a recipient. Both take *."
+        required
+      />
+      <div class="pair">
+        <Field label="How long" name="lasts" options={LASTING} initial="86400" />
+        <Field label="Most uses" name="uses" type="number" placeholder="No limit" />
+      </div>
+      <Field label="Only in this workspace" name="here" type="checkbox" initial="true" />
+    </FormButton>
+  );
 }
 
 export function Grants() {
@@ -37,6 +74,7 @@ export function Grants() {
           <Group
             title="Standing grants"
             about="A call that one of these covers runs without a question."
+            actions={<AddGrant />}
             items={stored}
             empty={
               <Empty icon={KeyRound} title="Nothing is granted">

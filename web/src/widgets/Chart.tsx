@@ -7,9 +7,12 @@ export interface ChartProps {
   series: { name: string; values: (number | null)[] }[];
 }
 
-const [HEIGHT, LEFT, TOP, BOTTOM] = [200, 42, 8, 24];
-const [LETTER, NARROWEST_LABEL] = [6.4, 44];
+const [PLOT, LEFT, TOP] = [168, 42, 8];
+const [LETTER, LINE, LONGEST_LABEL] = [6.4, 14, 22];
 const colour = (index: number) => `var(--series-${index})`;
+
+const shortened = (label: string) =>
+  label.length > LONGEST_LABEL ? `${label.slice(0, LONGEST_LABEL - 9)}…${label.slice(-8)}` : label;
 
 /** Round values that span the data, and zero. */
 function ticksFor(values: number[]): number[] {
@@ -38,13 +41,23 @@ export function Chart({ type, labels, series }: ChartProps) {
   const slot = (width - LEFT) / labels.length;
   const bar = Math.min(44, (slot * 0.7) / series.length);
   const x = (at: number) => LEFT + slot * (at + 0.5);
-  const y = (value: number) => TOP + ((high - value) / (high - low)) * (HEIGHT - TOP - BOTTOM);
-  const every = Math.ceil(NARROWEST_LABEL / slot);
-  const room = Math.floor((slot * every) / LETTER);
+  const y = (value: number) => TOP + ((high - value) / (high - low)) * PLOT;
+  // Where labels do not fit side by side, those of bars stand upright, and a line shows only some.
+  const longest = Math.min(LONGEST_LABEL, Math.max(0, ...labels.map((label) => label.length))) * LETTER;
+  const isUpright = type === "bar" && longest > slot && slot >= LINE;
+  const every = isUpright ? 1 : Math.max(1, Math.ceil((longest + (longest > slot ? LINE : 0)) / slot));
+  const place = (at: number) =>
+    isUpright
+      ? `translate(${x(at) + 4} ${TOP + PLOT + 8}) rotate(-90)`
+      : `translate(${Math.min(Math.max(x(at), longest / 2), width - longest / 2)} ${TOP + PLOT + 19})`;
 
   return (
     <div ref={frame} class="chart">
-      <svg height={HEIGHT} role="img" aria-label={`A ${type} chart of ${labels.slice(0, 20).join(", ")}`}>
+      <svg
+        height={TOP + PLOT + (isUpright ? longest + 10 : 24)}
+        role="img"
+        aria-label={`A ${type} chart of ${labels.slice(0, 20).join(", ")}`}
+      >
         {ticks.map((tick) => (
           <g key={tick}>
             <line x1={LEFT} x2={width} y1={y(tick)} y2={y(tick)} />
@@ -56,8 +69,8 @@ export function Chart({ type, labels, series }: ChartProps) {
         {labels.map(
           (label, at) =>
             at % every === 0 && (
-              <text key={at} x={x(at)} y={HEIGHT - 5} text-anchor="middle">
-                {label.length > room ? `${label.slice(0, room - 1)}…` : label}
+              <text key={at} transform={place(at)} text-anchor={isUpright ? "end" : "middle"}>
+                {shortened(label)}
               </text>
             ),
         )}

@@ -3,6 +3,7 @@ import "./widgets.css";
 import { Brain } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useApi } from "../api";
+import { Badge } from "../parts/layout";
 import { Markdown } from "../parts/Markdown";
 import { Chart, type ChartProps } from "./Chart";
 import { Pressable, type PressableProps } from "./Pressable";
@@ -48,6 +49,10 @@ export function Widget({ widget, action }: { widget: WidgetData; action?: Compon
 
 const isNumber = (cell = "") => /^[-+−$€£]?[\d.,\s]*\d\s?%?$/.test(cell);
 
+/** Thin gaps between the thousands of a plain number, which keep every digit. A year has none. */
+const grouped = (value: string) =>
+  value.replace(/^-?[1-9]\d{4,}(?=(\.\d+)?$)/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, "\u202f"));
+
 function Body({ widget }: { widget: WidgetData }) {
   switch (widget.kind) {
     case "markdown":
@@ -58,8 +63,10 @@ function Body({ widget }: { widget: WidgetData }) {
       const { value, unit, label, change } = widget.props;
       return (
         <div>
-          <strong>{value || "–"}</strong> <span class="muted">{unit}</span>
-          <p class="muted">{[label !== widget.name && label, change].filter(Boolean).join(" · ")}</p>
+          <strong>{grouped(value) || "–"}</strong> <span class="muted">{unit}</span>
+          <p class="row muted">
+            {label !== widget.name && label} {change && <Badge>{change}</Badge>}
+          </p>
         </div>
       );
     }
