@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,6 +33,8 @@ def checkout(tmp_path, home, runtime, monkeypatch):
     (top / "pyproject.toml").write_text(
         settings.replace('files = ["src"]', f'files = ["{TOKENS}"]\nfollow_imports = "skip"')
     )
+    for tidying in (["format"], ["check", "--add-noqa"]):  # Work in progress is not what is on trial.
+        subprocess.run([sys.executable, "-m", "ruff", *tidying, "--quiet", "--no-cache"], cwd=top, check=True)
     commit_all(top)
     (home / "config.toml").write_text(f'[selfmod]\ncheckout = "{top}"\ntests = ["{WORDS_TESTS}"]\n')
     loosen(runtime, "selfmod.enabled")

@@ -26,9 +26,9 @@ def tools(parts: Parts) -> list[Tool]:
         return Checkout.at(parts.config.selfmod.checkout)
 
     def needs(_: JsonObject, context: Context) -> list[Need]:
-        keys = ["selfmod.enabled"] + [
-            "code.allow_core_patch_in_autonomous_loop"
-        ] * context.caller.root.background
+        keys = ["selfmod.enabled"]
+        if context.caller.root.background:
+            keys.append("code.allow_core_patch_in_autonomous_loop")
         return [Need("tool_call", "selfmod_propose", toggle=key) for key in keys]
 
     def preview(arguments: JsonObject, _: Context) -> str:
