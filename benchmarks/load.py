@@ -49,6 +49,9 @@ class Tally:
     probes: list[float] = field(default_factory=list)
     errors: Counter[str] = field(default_factory=Counter)
 
+    def failed(self, error: Exception) -> None:
+        self.errors[f"{type(error).__name__}: {str(error) or f'no end in {TURN_SECONDS} s'}"[:160]] += 1
+
 
 def answer_to(ticket: str) -> list[str]:
     return [f"{ticket}-{number} " for number in range(WORDS)]
@@ -89,7 +92,7 @@ class Person:
             try:
                 await self._chat(until)
             except (httpx2.HTTPError, TimeoutError, RuntimeError) as error:
-                self._tally.errors[f"{type(error).__name__}: {error}"[:160]] += 1
+                self._tally.failed(error)
                 await self._pause()
 
     async def _chat(self, until: float) -> None:
@@ -146,7 +149,7 @@ async def probe(api: httpx2.AsyncClient, tally: Tally) -> None:
         try:
             (await api.get("/state")).raise_for_status()
         except httpx2.HTTPError as error:
-            tally.errors[f"{type(error).__name__}: {error}"[:160]] += 1
+            tally.failed(error)
         tally.probes.append(time.monotonic() - began)
         await asyncio.sleep(0.25)
 
@@ -227,7 +230,7 @@ async def measure(folder: Path, options: argparse.Namespace) -> bool:
         await server.wait()
         modelling.cancel()
 
-    if complaints := log.read_text()[link.end() :].strip():
+    if complaints := log.read_text()[link.end() :].strip().removesuffix("Interrupted."):
         print(f"The server said:\n{complaints[:4000]}")
     tally.errors.update(["a traceback in the server's log"] * complaints.count("Traceback"))
     if await (await asyncio.create_subprocess_exec(*memagen, "audit", "verify", env=env)).wait():

@@ -47,6 +47,18 @@ async def test_a_chat_that_waits_for_its_model_is_not_closed_for_others(
     assert activities.by_session[caller.session] is chat
 
 
+async def test_other_work_goes_on_between_the_messages_of_a_crowd(activities):
+    order = []
+
+    async def enter():
+        await activities.make_room()
+        order.append("entered")
+        asyncio.get_running_loop().call_soon(order.append, "other work")
+
+    await asyncio.gather(*(enter() for _ in range(3)))
+    assert order == ["entered", "other work"] * 3
+
+
 async def test_a_route_answers_while_turns_hold_every_shared_thread():
     api, release = Api(str), threading.Event()
     api.post("/stop")(lambda: "stopped")

@@ -5,12 +5,14 @@ import json
 import re
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import count
 
 import httpx2
 import pytest
 
+from memagen.core.events import Noted
 from memagen.runtime import Runtime
 from memagen.safety.password import Password
 from memagen.safety.rules import parse_rule
@@ -164,6 +166,19 @@ def test_a_session_grant_can_be_revoked_and_the_change_undone(door):
     assert "Removed b.txt" in ok(door.api.post(f"/sessions/{session}/undo"))["report"]
     follow(door, say(door, "And now?", "Gone.", session=session))
     assert "undid" in door.model.last_message
+
+
+def test_an_open_stream_shows_what_another_process_logs(door):
+    session = say(door, "Hi.", "Hello.")
+    cursor = follow(door, session)[2]
+    with closing(Runtime(environ=environment(door.home))) as other:
+        frames = count()
+
+        def log_at_the_first_frame(live):
+            return next(frames) or other.log.append(session, Noted("undo", "From elsewhere."))
+
+        entries, _, _ = follow(door, session, log_at_the_first_frame, cursor)
+    assert [entry["text"] for entry in entries] == ["From elsewhere."]
 
 
 def test_a_grant_is_added_with_its_limits_and_covers_only_what_it_names(door):

@@ -19,6 +19,8 @@ from memagen.store.tables.memory import nodes
 from memagen.store.tables.sessions import events, sessions
 
 _BATCH = 100
+_HOLD_SECONDS = 0.05
+"""Every turn waits for the write lock meanwhile, and the entries of many sessions take long."""
 _LONGEST = 4000
 _TARGETS = ("path", "command", "url", "query", "name")
 """The arguments that say what a call was about. The others may hold whole files."""
@@ -39,10 +41,16 @@ class Projection:
             with graph.store.write():
                 # Read again under the lock: another process may have projected or erased them since.
                 entries = self._log.since(graph.cursor("events"), _BATCH)
-                for session, run in groupby(entries, lambda entry: entry.session):
-                    self._project(session, list(run))
-                if entries:
-                    graph.move_cursor("events", entries[-1].id)
+                began, done = time.monotonic(), []
+                for session, group in groupby(entries, lambda entry: entry.session):
+                    self._project(session, run := list(group))
+                    done += run
+                    if time.monotonic() - began > _HOLD_SECONDS:
+                        break
+                if done:
+                    graph.move_cursor("events", done[-1].id)
+            if len(done) < len(entries):
+                time.sleep(_HOLD_SECONDS / 2)  # A writer that waits for the lock only tries now and then.
 
     def _project(self, session: str, entries: list[Entry]) -> None:
         with self._graph.store.read() as connection:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,10 +28,8 @@ class Activity:
         self.asks: dict[str, Ask] = {}
         self.notices: list[str] = []
         self._task: asyncio.Task[None] | None = None
-        self.changed = asyncio.Event()
-        """Set at the next change, and then replaced."""
         self.touched = time.monotonic()
-        """When it last changed in more than its streamed text, and so may have added to the log."""
+        self.on_change: Callable[[bool], None] = lambda only_text: None
 
     def start(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[None]:
         self.notices = []
@@ -65,10 +63,8 @@ class Activity:
         self.wake(only_text=isinstance(event, TextDelta | ReasoningDelta))
 
     def wake(self, *, only_text: bool = False) -> None:
-        if not only_text:
-            self.touched = time.monotonic()
-        self.changed.set()
-        self.changed = asyncio.Event()
+        self.touched = time.monotonic()
+        self.on_change(only_text)
 
     @property
     def running(self) -> bool:

@@ -4,7 +4,6 @@ A client that reconnects names the last entry that it has, so nothing is lost an
 """
 
 import asyncio
-import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -16,8 +15,6 @@ from memagen.server.web.chat import Chat
 from memagen.server.web.web import Web
 from memagen.store.sessions import Entry
 
-_POLL_SECONDS = 0.4
-"""Another process may be writing the session."""
 _FRAME_SECONDS = 0.03
 _LONGEST_SILENCE = 15
 """A proxy may drop a connection that stays silent."""
@@ -26,23 +23,23 @@ _LONGEST_OUTPUT = 20_000
 
 async def frames(web: Web, session: str, after: int) -> AsyncIterator[tuple[int, JsonObject]]:
     sent: JsonObject = {}
-    read_at = sent_at = -math.inf
-    while web.is_open():
-        activity = web.activities.by_session.get(session) or Activity()
-        changed, now, entries = activity.changed, time.monotonic(), []
-        if activity.touched >= read_at or now - read_at >= _POLL_SECONDS:
-            entries, read_at = web.runtime.log.entries(session, after), now
-        live = _live(activity, web)
-        if entries or live != sent or now - sent_at > _LONGEST_SILENCE:
-            after = entries[-1].id if entries else after
-            shown = [_shown(entry) for entry in entries if not isinstance(entry.event, ToolsOffered)]
-            growth = {key: _growth(sent.get(key, ""), live[key]) for key in ("text", "reasoning")}
-            sent, sent_at = live, now
-            yield after, {"entries": shown, "live": live | growth}
-            await asyncio.sleep(_FRAME_SECONDS)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_POLL_SECONDS):
-                await changed.wait()
+    sent_at = time.monotonic()
+    with web.activities.followers.following(session) as follower:
+        while web.is_open():
+            entries = web.runtime.log.entries(session, after) if follower.is_behind else []
+            live = _live(web.activities.by_session.get(session) or Activity(), web)
+            follower.is_behind = False
+            follower.woken.clear()
+            if entries or live != sent or time.monotonic() - sent_at >= _LONGEST_SILENCE:
+                after = entries[-1].id if entries else after
+                shown = [_shown(entry) for entry in entries if not isinstance(entry.event, ToolsOffered)]
+                growth = {key: _growth(sent.get(key, ""), live[key]) for key in ("text", "reasoning")}
+                sent, sent_at = live, time.monotonic()
+                yield after, {"entries": shown, "live": live | growth}
+                await asyncio.sleep(_FRAME_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(sent_at + _LONGEST_SILENCE - time.monotonic()):
+                    await follower.woken.wait()
 
 
 def _live(activity: Activity, web: Web) -> JsonObject:

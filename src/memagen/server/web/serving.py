@@ -41,8 +41,10 @@ async def serve_web(
     _ = runtime.dispatcher, runtime.finder, runtime.memory, runtime.router
 
     async with aclosing(Activities(runtime)) as activities:
-        app = build(Web(runtime, sign_in, activities, rules, lambda: listener.fileno() >= 0), landing, extra)
-        jobs = [activities.remember(), *(_background(runtime) if background else ())]
+        web = Web(runtime, sign_in, activities, rules, lambda: listener.fileno() >= 0)
+        app = build(web, landing, extra)
+        jobs = [activities.remember(), activities.followers.watch(web.is_open)]
+        jobs += _background(runtime) if background else ()
         async with _running(jobs, tell):
             if not has_page():
                 tell(NO_PAGE)

@@ -19,7 +19,7 @@ class Web:
     rules: Sequence[str]
     """The `--allow` rules."""
     is_open: Callable[[], bool]
-    """False once the server is ending. A stream asks at least twice a second, and then ends too."""
+    """False once the server is ending. Every stream then ends too, within half a second."""
 
     def caller(self, request: Request, session: str = "") -> Caller:
         visitor = visitor_of(request)

@@ -66,6 +66,7 @@ def register(api: Api, web: Web) -> None:
     async def say(
         request: Request, text: str, session: str = "", files: tuple[Upload, ...] = ()
     ) -> JsonObject:
+        await activities.make_room()
         caller = caller_in(request, session) if session else web.caller(request)
         images, texts = await asyncio.to_thread(_attachments, files) if files else ([], {})
         await activities.chat(caller.session).say(caller, text, images, texts)
