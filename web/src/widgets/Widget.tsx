@@ -49,9 +49,9 @@ export function Widget({ widget, action }: { widget: WidgetData; action?: Compon
 
 const isNumber = (cell = "") => /^[-+−$€£]?[\d.,\s]*\d\s?%?$/.test(cell);
 
-/** Thin gaps between the thousands of a plain number, which keep every digit. A year has none. */
+/** Gaps between the thousands of a plain number, which keep every digit. A year has none. */
 const grouped = (value: string) =>
-  value.replace(/^-?[1-9]\d{4,}(?=(\.\d+)?$)/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, "\u202f"));
+  value.replace(/^-?[1-9]\d{4,}(?=(\.\d+)?$)/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, "\u00a0"));
 
 function Body({ widget }: { widget: WidgetData }) {
   switch (widget.kind) {
