@@ -95,8 +95,10 @@ def test_json_lines_hold_notes_turns_and_facts(memory, tmp_path):
     assert (memory.search("turn")[0].id, memory.facts("Ada")[0].value) == ("7", "36")
 
 
-def test_an_underlined_heading_is_a_heading(memory, tmp_path):
-    (tmp_path / "notes.md").write_text("Home\n====\n\nKeys\n----\nWith Bo.\n\n```\n\na\n---\n```")
+def test_an_underlined_heading_is_a_heading_with_or_without_spaces_after_it(memory, tmp_path):
+    (tmp_path / "notes.md").write_text(
+        "--- \ntags: x \n--- \nHome \n==== \n\nKeys\n----\nWith Bo.\n\n```\n\na\n---\n```"
+    )
     import_paths(memory, [tmp_path], Origin())
     assert texts(memory) == ["Home > Keys: With Bo.", "Home > Keys: ```\n\na\n---\n```"]
 

@@ -79,7 +79,7 @@ def _import_lines(memory: Memory, path: Path, origin: Origin) -> None:
         exchange.merge(memory.graph, lines)
         return
     for line in lines:
-        entry = checked(_Stated if _is_a_fact(line.value.keys()) else _Said, line)
+        entry = checked(_Stated, line) if _is_a_fact(line.value.keys()) else checked(_Said, line)
         try:
             time = path.stat().st_mtime if entry.time is None else seconds(entry.time, memory.graph.clock())
             if isinstance(entry, _Stated):
@@ -121,15 +121,15 @@ def _with_hashes(found: re.Match[str]) -> str:
 
 def _notes(markdown: str) -> Iterator[str]:
     """Each paragraph, top-level list item and fenced block, after the headings that it stands under."""
-    body = re.sub(r"\A\s*---\n(?:\w[\w -]*:.*\n)(?:.*\n)*?---\n", "", markdown)
+    body = re.sub(r"\A\s*--- *\n(?:\w[\w -]*:.*\n)(?:.*\n)*?--- *\n", "", markdown)
     body = re.sub(_UNDERLINED, _with_hashes, body)
     headings: dict[int, str] = {}
     blocks = rf"(?m){_FENCED}|^#{{1,6}} .*|^.*\S.*(?:\n(?!#{{1,6}} |[-*+] |\d+[.)] |```|~~~).*\S.*)*"
     for block in (match[0].strip() for match in re.finditer(blocks, body)):
-        if heading := re.fullmatch(r"(#{1,6}) +(.*?)[ #]*", block):
+        if heading := re.fullmatch(r"(#{1,6}) +(.*)", block):
             level = len(heading[1])
             headings = {above: title for above, title in headings.items() if above < level} | {
-                level: heading[2]
+                level: heading[2].rstrip(" #")
             }
         elif re.search(r"\w", block):
             text = re.sub(r"^(?:[-*+]|\d+[.)]) +", "", block)
