@@ -182,7 +182,7 @@ async def aside(address: str, question: Question) -> bool | None:
                 # The ping ends the greeting, during which a socket that is passed would be dropped.
                 ping = Question(question.ref, "org.freedesktop.DBus.Peer", "Ping").message(2)._marshall(False)
                 greeting = (b"\0AUTH EXTERNAL %s\r\n" % user, b"NEGOTIATE_UNIX_FD\r\n", b"BEGIN\r\n" + ping)
-                for said, agreed in zip(greeting, (b"OK", b"AGREE", (b"l", b"B")), strict=True):
+                for said, agreed in zip(greeting, ((b"OK",), (b"AGREE",), (b"l", b"B")), strict=True):
                     await loop.sock_sendall(line, said)
                     if not (await loop.sock_recv(line, 1024)).startswith(agreed):
                         return None

@@ -100,7 +100,7 @@ class Program:
             zip(asked, await self._bus.ask([self._extents(each.handle) for each in asked]), strict=True)
         )
         for node, record in known.items():
-            node.bounds = _box(boxes[node]) if node in boxes else record and record.box
+            node.bounds = _box(boxes[node]) if node in boxes else record.box if record else None
             if record:
                 record.box = node.bounds
 
