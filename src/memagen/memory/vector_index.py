@@ -19,6 +19,8 @@ from memagen.store.tables.memory import nodes, vectors
 Vector: TypeAlias = NDArray[np.float32]
 
 _BATCH = 32
+_SHORT_BATCH = 4
+"""The time is looked at only between batches, and a turn may be waiting."""
 _BLOCK = 50_000
 _RERANKED = 2000
 _SAMPLED = 1000
@@ -39,19 +41,30 @@ class VectorIndex:
         self._embedder = embedder
         self._blocks: list[_Block] = []
         self._loading = threading.Lock()
+        self._embedding = threading.Lock()
 
     def embed_new(self, seconds: float = math.inf) -> bool:
         """Embeds nodes in the order of their ids, and says whether it got through all of them."""
+        # A second thread would only embed the same nodes, and throw them away.
+        if not self._embedding.acquire(timeout=-1 if seconds == math.inf else max(seconds, 0)):
+            return False
+        try:
+            return self._embed_for(seconds)
+        finally:
+            self._embedding.release()
+
+    def _embed_for(self, seconds: float) -> bool:
         graph, deadline = self._graph, time.monotonic() + seconds
         self._adopt_embedder()
         kinds = [name for name, kind in KINDS.items() if kind.embedded]
+        size = _BATCH if seconds >= 1 else _SHORT_BATCH
         while True:
             cursor = graph.cursor("embedded")
             with graph.store.read() as connection:
                 query = select(*nodes.c["id", "kind", "speaker", "text", "session"]).where(
                     nodes.c.id > cursor
                 )
-                batch = connection.execute(query.order_by(nodes.c.id).limit(_BATCH)).all()
+                batch = connection.execute(query.order_by(nodes.c.id).limit(size)).all()
             if not batch or time.monotonic() > deadline:
                 return not batch
             wanted = [row for row in batch if row.kind in kinds]
