@@ -55,7 +55,7 @@ class Followers:
 
     def _wake_for_new_entries(self) -> None:
         with self._store.read() as connection:
-            new = connection.execute(select(events.c["id", "session"]).where(events.c.id > self._cursor))
+            new = connection.execute(select(events.c.id, events.c.session).where(events.c.id > self._cursor))
             for entry, session in new.all():
                 self._cursor = max(self._cursor, entry)
                 self.wake(session)
