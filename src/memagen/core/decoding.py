@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,11 +63,19 @@ def decode_start(data: bytes) -> Decoded | None:
 def read_text(path: Path) -> str:
     """A file that a person saved, with plain line ends. Failure is an error that names the file."""
     try:
-        decoded = decode(path.read_bytes())
+        return _plain(path.read_bytes(), f"{path} is not a text file. Save it as UTF-8.")
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
-    if decoded is None:
-        raise UsageError(f"{path} is not a text file. Save it as UTF-8.")
+
+
+def read_standard_input() -> str:
+    """What was piped in, read as a file would be."""
+    return _plain(sys.stdin.buffer.read() if sys.stdin else b"", "Standard input is not text. Pipe in UTF-8.")
+
+
+def _plain(data: bytes, refusal: str) -> str:
+    if (decoded := decode(data)) is None:
+        raise UsageError(refusal)
     return decoded.text.replace("\r\n", "\n").replace("\r", "\n")
 
 

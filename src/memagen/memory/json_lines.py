@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from memagen.core.decoding import read_text
 from memagen.core.errors import UsageError
 from memagen.core.messages import JsonObject
+from memagen.core.pasted import as_pasted, plain_json
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -20,12 +21,12 @@ class Line(NamedTuple):
 
 def read_lines(path: Path) -> list[Line]:
     """Objects may also be spread over several lines, or stand in one array."""
-    text, decoder = read_text(path), json.JSONDecoder()
+    text, decoder = plain_json(as_pasted(read_text(path))), json.JSONDecoder()
     lines: list[Line] = []
     position, number = 0, 1
     while True:
         start = position
-        while position < len(text) and text[position] in " \t\n,[]\ufeff\x1a":
+        while position < len(text) and text[position] in " \t\n,[]":
             position += 1
         if position == len(text):
             return lines

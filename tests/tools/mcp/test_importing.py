@@ -1,7 +1,6 @@
 """Each product's file means here what it meant there."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -39,7 +38,7 @@ FILES = {
          "env": {"KEY": "${input:key}", "N": 1.10, "GONE": null}}}, // allowed
         }""",
         {
-            "command": ("notes", "http://a/*b*/,]", str(Path.home())),
+            "command": ("notes", "http://a/*b*/,]", "/home/zoë"),
             "env": {"KEY": "{{secret:mcp/s/key}}", "N": "1.10"},
         },
     ),
@@ -107,7 +106,8 @@ def read(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("name", FILES)
-def test_each_products_file_is_read(read, name, encoding):
+def test_each_products_file_is_read(read, name, encoding, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/zoë")
     content, expected = FILES[name]
     (definition,) = read(name, content.replace("\n", "\r\n"), encoding).definitions
     assert {key: getattr(definition, key) for key in expected} == expected

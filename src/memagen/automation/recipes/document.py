@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 
 import yaml
 
+from memagen.core.pasted import as_pasted
+
 Place: TypeAlias = tuple[str | int, ...]
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
@@ -27,7 +29,7 @@ class Document:
 
     @classmethod
     def read(cls, text: str) -> "Document":
-        document, text = cls(), _as_pasted(text)
+        document, text = cls(), as_pasted(text)
         try:
             root = yaml.compose(text, yaml.BaseLoader)
             document.data = root and document._value(root, ())
@@ -39,6 +41,9 @@ class Document:
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, error.position) + 1
             raise DocumentError(line, "It holds a control character. Remove it.") from error
+        except (ValueError, OverflowError) as error:
+            line = text.count("\n", 0, max(text.find("\\U"), 0)) + 1
+            raise DocumentError(line, "An escape names no character. Write a backslash as \\\\.") from error
         except RecursionError as error:
             raise DocumentError(1, "It is nested too deeply, or holds itself.") from error
         return document
@@ -69,12 +74,6 @@ class Document:
             mapping[key.value] = self._value(each, (*place, key.value))
         merged = mapping.pop("<<") if isinstance(mapping.get("<<"), dict) else {}
         return merged | mapping
-
-
-def _as_pasted(text: str) -> str:
-    """From a page or a chat come a code fence, and no-break spaces in indents and after keys."""
-    text = re.sub(r"(?m)^```\w*[ ]*$", "", text.rstrip("\x1a\0"))
-    return re.sub(r"(?m)^[ \xa0-]*(\w+:\xa0+)?", lambda start: start[0].replace("\xa0", " "), text)
 
 
 def _plain(text: str) -> Any:

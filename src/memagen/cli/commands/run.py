@@ -14,7 +14,7 @@ from memagen.cli.opening import run_async
 from memagen.cli.options import conversation_options
 from memagen.cli.output import json_option, notice, say, say_json
 from memagen.cli.resuming import open_session
-from memagen.core.decoding import decode
+from memagen.core.decoding import read_standard_input
 from memagen.core.errors import UsageError
 from memagen.core.events import CallFinished, Event, ModelSaid, Notice, TextDelta, TurnEnded
 from memagen.core.images import read_image
@@ -79,10 +79,7 @@ def _say_result(result: "RunResult") -> None:
 def _standard_input() -> str:
     if sys.stdin is None or sys.stdin.isatty():
         raise UsageError('Give a prompt, as in: memagen run "What does this project do?"')
-    decoded = decode(sys.stdin.buffer.read())
-    if decoded is None:
-        raise UsageError("Standard input is not text, so it cannot be the prompt.")
-    return decoded.text.replace("\r\n", "\n").strip()
+    return read_standard_input().strip()
 
 
 class _Printer:

@@ -1,7 +1,6 @@
 """`memagen tools`: look through the catalog, and call a tool by hand."""
 
 import json
-import sys
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -152,15 +151,15 @@ def _row(entry: "Entry") -> JsonObject:
 
 
 def _arguments(text: str) -> JsonObject:
-    from memagen.core.decoding import decode
+    from memagen.core.decoding import read_standard_input
+    from memagen.core.pasted import as_pasted, plain_json
 
     if text == "-":
-        decoded = decode(sys.stdin.buffer.read())
-        text = decoded.text if decoded else ""
+        text = plain_json(as_pasted(read_standard_input()))
     example = """Write an object, such as '{"path": "notes.txt"}'."""
     try:
         arguments = json.loads(text)
-    except (json.JSONDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"The arguments are not valid JSON: {error}. {example}") from error
     if not isinstance(arguments, dict):
         raise UsageError(f"The arguments are not a JSON object. {example}")

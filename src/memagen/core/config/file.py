@@ -12,13 +12,14 @@ from memagen.core.config import Config
 from memagen.core.decoding import read_text
 from memagen.core.errors import UsageError, did_you_mean
 from memagen.core.files import write_atomically
+from memagen.core.pasted import as_pasted
 
 _KEY = re.compile(r'"([^"]*)"|\'([^\']*)\'|([\w-]+)')
 
 
 def load_config(home: Path) -> Config:
     path = home / "config.toml"
-    return _parse(path, read_text(path)) if path.exists() else Config.model_construct()
+    return _parse(path, as_pasted(read_text(path))) if path.exists() else Config.model_construct()
 
 
 def edit_config(home: Path, change: Callable[[MutableMapping[str, Any]], None]) -> None:
@@ -26,7 +27,7 @@ def edit_config(home: Path, change: Callable[[MutableMapping[str, Any]], None]) 
     import tomlkit
 
     path = (home / "config.toml").resolve()
-    text = read_text(path) if path.exists() else ""
+    text = as_pasted(read_text(path)) if path.exists() else ""
     _parse(path, text)
     document = tomlkit.parse(text)
     change(document)
@@ -43,6 +44,8 @@ def _parse(path: Path, text: str) -> Config:
         return Config.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path}: {error}. Correct the TOML there.") from error
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply. Correct the TOML there.") from None
     except ValidationError as error:
         first = error.errors()[0]
         keys = [key for key in first["loc"] if isinstance(key, str)]

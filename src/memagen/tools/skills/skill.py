@@ -98,5 +98,5 @@ def _value(written: str) -> str:
 
     try:
         return str(yaml.load(f"key: {written.lstrip()}", yaml.BaseLoader)["key"])
-    except yaml.YAMLError:
+    except (yaml.YAMLError, ValueError, OverflowError):
         return plain.lstrip("|>-")

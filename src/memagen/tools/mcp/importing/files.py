@@ -11,11 +11,7 @@ import yaml
 
 from memagen.core.decoding import read_text
 from memagen.core.errors import UsageError
-
-_FENCE = re.compile(r"(?m)^```\w*$")  # Copied from a README along with the settings.
-_STRING = r'("(?:[^"\\\n]|\\.)*")'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*(?s:.*?)\*/|[\xa0\ufeff\u200b\x1a]")
-_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
+from memagen.core.pasted import as_pasted, plain_json
 
 
 class _Loader(yaml.SafeLoader):
@@ -28,12 +24,12 @@ class _Loader(yaml.SafeLoader):
 
 
 def read_document(path: Path) -> dict[str, Any]:
-    text = _FENCE.sub("", read_text(path))
+    text = as_pasted(read_text(path))
     kind = _format(path, text)
     readers: dict[str, Callable[[str], Any]] = {"JSON": _json, "TOML": tomllib.loads, "YAML": _yaml}
     try:
         document = readers[kind](text) if text.strip() else {}
-    except (ValueError, RecursionError) as error:
+    except (ValueError, OverflowError, RecursionError) as error:
         raise UsageError(f"{path} is not valid {kind}: {error}. Mend that, and import it again.") from error
     if not isinstance(document, dict):
         raise UsageError(f"{path} is not the configuration file of an MCP client: it holds no settings.")
@@ -50,10 +46,7 @@ def _format(path: Path, text: str) -> str:
 
 
 def _json(text: str) -> Any:
-    """What JSON lacks becomes blanks, so that an error's line and column stay true."""
-    for pattern in (_COMMENT, _TRAILING_COMMA):
-        text = pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
-    return json.loads(text, parse_float=str, strict=False)
+    return json.loads(plain_json(text), parse_float=str, strict=False)
 
 
 def _yaml(text: str) -> Any:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from memagen.core.decoding import as_pasted
 from memagen.core.errors import UsageError
+from memagen.core.pasted import as_pasted, plain_json
 
 LARGEST_DOCUMENT = 50_000_000
 """In bytes, and again in characters once YAML's aliases are written out."""
@@ -28,11 +28,11 @@ class UnboundedError(UsageError):
 
 def load(text: str, where: str) -> Any:
     try:
-        return _load(text, where)
+        return _load(as_pasted(text) if "\n\xa0" in text else text, where)
     except UnboundedError:
         raise
     except UsageError:
-        # Only now, since a line of a valid description's prose may well begin with a no-break space.
+        # Not at first, since an indented line of prose may well begin with a no-break space.
         if (mended := as_pasted(text)) == text:
             raise
         return _load(mended, where)
@@ -42,10 +42,12 @@ def _load(text: str, where: str) -> Any:
     failure = ""
     if text.lstrip().startswith(("{", "[")) or where.endswith(".json"):
         try:
-            return json.loads(text, strict=False, parse_float=_finite, parse_constant=_finite)
+            with suppress(ValueError):
+                return _from_json(text)
+            return _from_json(plain_json(text))
         except RecursionError:
             raise UnboundedError(where, "is nested too deeply") from None
-        except ValueError as error:  # YAML forgives a trailing comma.
+        except ValueError as error:  # It may be YAML in braces.
             failure = f"JSON: {error}"
     import yaml
 
@@ -55,10 +57,14 @@ def _load(text: str, where: str) -> Any:
         with suppress(yaml.scanner.ScannerError):
             return _from_yaml(text, where, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         return _from_yaml(text, where, yaml.SafeLoader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # The last two: an escape past U+10FFFF.
         failure = failure or "YAML: " + " ".join(str(error).replace('in "<unicode string>",', "at").split())
         remedy = "Indent with spaces, and not tabs" if "'\\t'" in failure else "Mend it there"
         raise UsageError(f"{where} is not valid {failure[:300]}. {remedy}.") from None
+
+
+def _from_json(text: str) -> Any:
+    return json.loads(text, strict=False, parse_float=_finite, parse_constant=_finite)
 
 
 def _finite(text: str) -> float | None:
