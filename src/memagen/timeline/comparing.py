@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from itertools import groupby, zip_longest
+
+from rapidfuzz.distance import Indel
 
 from memagen.timeline.lines import EdgeChanged, Line, NodeAdded, NodeRevoked, ScenarioEnd, ToolCall
 
@@ -28,9 +29,11 @@ class Difference:
 
 def differences(a: Sequence[Line], b: Sequence[Line]) -> Iterator[Difference]:
     calls_a, calls_b = _calls(a), _calls(b)
-    for tag, i, j, k, m in SequenceMatcher(None, calls_a, calls_b, autojunk=False).get_opcodes():
-        if tag != "equal":
-            yield from (Difference("call", *pair) for pair in zip_longest(calls_a[i:j], calls_b[k:m]))
+    end_a = end_b = 0
+    for same in Indel.editops(calls_a, calls_b).as_matching_blocks():
+        unmatched = zip_longest(calls_a[end_a : same.a], calls_b[end_b : same.b])
+        yield from (Difference("call", *pair) for pair in unmatched)
+        end_a, end_b = same.a + same.size, same.b + same.size
     counts_a, counts_b = Counter(_changes(a)), Counter(_changes(b))
     for what in sorted(counts_a | counts_b):
         if counts_a[what] != counts_b[what]:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from itertools import count
 from urllib.parse import quote, urljoin
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
+
+from memagen.tools.fetch.markup import parse_html
 
 _UNSEEN = (
     "script, style, template, svg, canvas, datalist, [hidden]:not([hidden=until-found]), "
@@ -26,7 +28,7 @@ _RESTORED = {kept: plain for plain, kept in _KEPT.items()}
 
 def to_markdown(html: str, url: str = "") -> str:
     """`url` is the page's own, against which links are made absolute."""
-    tree = LexborHTMLParser(html)
+    tree = parse_html(html)
     base, heading = tree.css_first("base[href]"), tree.css_first("head > title")
     title = _line(heading.text()) if heading else ""
     for node in reversed(tree.css(_UNSEEN)):

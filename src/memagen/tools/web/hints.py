@@ -5,8 +5,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urljoin
 
-from selectolax.lexbor import LexborHTMLParser
-
+from memagen.tools.fetch.markup import parse_html
 from memagen.tools.web.openapi.document import part
 
 USUAL_PLACES = (
@@ -35,7 +34,7 @@ def pointers(url: str, text: str, link_header: str = "") -> list[str]:
     found = [target for target, rest in linked if re.search(rf'(?i)rel="?([^";]* )?({_RELATION})\b', rest)]
     scripts = text
     if is_markup(text):
-        tree = LexborHTMLParser(text)
+        tree = parse_html(text)
         for node in tree.css("link[rel][href], a[rel][href]"):
             if any(re.fullmatch(_RELATION, each) for each in (node.attrs["rel"] or "").lower().split()):
                 found.append(node.attrs["href"] or "")

@@ -7,8 +7,9 @@ from itertools import islice, takewhile
 from urllib.parse import quote
 
 from ada_url import join_url
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
+from memagen.tools.fetch.markup import parse_html
 from memagen.tools.web.blueprint import brief
 from memagen.tools.web.forms import encodings
 from memagen.tools.web.forms.labels import Labels, ancestors, first_legend, words
@@ -51,7 +52,7 @@ class Page:
         self.text = text
         self.url = url
         self.encoding = encodings.for_sending(encoding)
-        self.tree = LexborHTMLParser(text, scripting=True)
+        self.tree = parse_html(text, scripting=True)
         self.title = words(self.tree.css_first("title"))
         self._labels = Labels(self.tree)
         self._base = url
@@ -106,7 +107,7 @@ class Page:
             return f"<link {place}/>{tag[0]}" if tag[1] else f"{tag[0]} {place}"
 
         owners: list[LexborNode | None] = [None] * len(nodes)
-        copy = LexborHTMLParser(_TAG.sub(marked, self.text), scripting=True)
+        copy = parse_html(_TAG.sub(marked, self.text), scripting=True)
         twins = copy.css(_ELEMENTS)
         if len(twins) == len(nodes):
             places = [(int(twin.attrs.get(_PLACE) or 0), index) for index, twin in enumerate(twins)]
@@ -259,7 +260,8 @@ def _options(select: LexborNode, given: dict[str, str]) -> tuple[Option, ...]:
     options = []
     for node in select.css("option"):
         own = _attributes(node)
-        node.strip_tags(["script"])
+        for script in node.css("script"):
+            script.decompose()
         text = re.sub(f"[{SPACE}]+", " ", node.text()).strip(" ")
         inside = takewhile(lambda each: each.tag != "select", ancestors(node))
         disabled = "disabled" in own or any(
