@@ -44,7 +44,7 @@ def _script(packages, name):
         flags = ("--ignore-scripts", "--no-audit", "--no-fund")
         return [_program("npm"), "install", "--prefix", folder, *flags, *specs]
 
-    return str(_installed("+".join(packages), install) / "node_modules" / ".bin" / name)
+    return str(installed("+".join(packages), install) / "node_modules" / ".bin" / name)
 
 
 def _recent_node():
@@ -57,10 +57,10 @@ def _recent_node():
         micromamba = _program("micromamba", f"Node {_NODE} (or micromamba, to fetch it)")
         return [micromamba, "create", "-y", "-q", "-p", folder, "-c", "conda-forge", f"nodejs={_NODE}"]
 
-    return str(_installed(f"node-{_NODE}", install) / "bin" / "node")
+    return str(installed(f"node-{_NODE}", install) / "bin" / "node")
 
 
-def _installed(name, install):
+def installed(name, install):
     """Test processes take turns, and an installation that was cut short is made again."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "memagen-tests"
     cache.mkdir(parents=True, exist_ok=True)

@@ -117,9 +117,9 @@ class _Reader:
         finally:
             self._later.update(filter(None, [settings.get("save_as")]))
             self._has_output |= verb in {"run", "do"}
-        if step.action and self._later.isdisjoint(name for each in rest for name in each.variables):
-            if problem := check(step.arguments(self._known), step.spec):
-                raise LineError(" ".join(problem.split()))
+        is_settled = self._later.isdisjoint(name for each in rest for name in each.variables)
+        if step.action and is_settled and (problem := check(step.arguments(self._known), step.spec)):
+            raise LineError(" ".join(problem.split()))
         if not settings.get("save_as", "_").isidentifier():
             raise LineError("save-as takes a variable's name, such as save-as=total.")
         return replace(
@@ -163,12 +163,12 @@ class _Reader:
         return Step("set", values={"text": [value]}, saves=name)
 
     def _watch(self, verb: str, words: list[Word]) -> Step:
-        if verb == "wait" and len(words) == 1 and not (words[0].is_quoted or words[0].key):
-            if pause := re.fullmatch(r"(\d+(?:\.\d+)?)(s|ms)?", words[0].text):
-                seconds = float(pause[1]) / (1000 if pause[2] == "ms" else 1)
-                if seconds > _LONGEST_PAUSE:
-                    raise LineError(f"wait takes up to {_LONGEST_PAUSE} seconds. For milliseconds, add ms.")
-                return Step("pause", values={"seconds": [Word(str(seconds))]})
+        is_bare = verb == "wait" and len(words) == 1 and not (words[0].is_quoted or words[0].key)
+        if is_bare and (pause := re.fullmatch(r"(\d+(?:\.\d+)?)(s|ms)?", words[0].text)):
+            seconds = float(pause[1]) / (1000 if pause[2] == "ms" else 1)
+            if seconds > _LONGEST_PAUSE:
+                raise LineError(f"wait takes up to {_LONGEST_PAUSE} seconds. For milliseconds, add ms.")
+            return Step("pause", values={"seconds": [Word(str(seconds))]})
         gone = len(words) > 1 and words[0].says("not", "gone")
         words = words[gone:]
         if not (words and words[0].text.strip()):
@@ -233,7 +233,7 @@ class _Reader:
                 continue
             if key not in action.properties:
                 hint = did_you_mean(key, action.properties) or " If it is a value, put it in quotes."
-                raise LineError(f'{action} has no "{key}".{hint}')
+                raise LineError(f'{action.name} has no "{key}".{hint}')
             if key in values and not _takes_many(action, key):
                 raise LineError(f"{key} is given twice.")
             values.setdefault(key, []).append(word)
@@ -263,7 +263,7 @@ def _place(action: Action, loose: list[Word], values: dict[str, list[Word]]) -> 
             values[key], loose = loose[:count], loose[count:]
     if loose:
         raise LineError(
-            f'{action} has no place for "{loose[0].text}". Put a text of several words in quotes.'
+            f'{action.name} has no place for "{loose[0].text}". Put a text of several words in quotes.'
         )
 
 

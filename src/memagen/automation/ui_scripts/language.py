@@ -1,4 +1,4 @@
-"""Reads a script's lines into words. A variable is filled in afterwards, so its value is only ever a value."""
+"""Reads a script's lines into words. A variable is filled in afterwards, so its value stays a value."""
 
 import re
 from collections.abc import Iterator, Mapping

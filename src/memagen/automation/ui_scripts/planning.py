@@ -15,8 +15,8 @@ from memagen.search.words import words
 from memagen.tools.apps.actions import Action, actions_of
 
 _DRAFTS = 3
-_INSTRUCTION = """You write a script that reaches a goal in the app {app}. Reply with the script alone, in a \
-code block, one step on each line. These are all the verbs:
+_INSTRUCTION = """You write a script that reaches a goal in the app {app}. Reply with the script alone, \
+in a code block, one step on each line. These are all the verbs:
 
 {verbs}
 

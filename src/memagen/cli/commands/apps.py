@@ -102,10 +102,10 @@ def add(path: Path, name: str, framework: str | None, as_json: bool, **reach: An
         offer_private_host(app.url)
     shelf.add(app)
     _show_actions(app, as_json)
-    notice(f"Added {app.name}, for {app.runs}.")
+    notice(f"Added {app.name}. It runs in {app.runs}.")
     for program in app.programs.values():
         notice(
-            f"It runs {shlex.join(program.argv)}, which may read {one_line(', '.join(program.reads), 300)}."
+            f"It starts as {shlex.join(program.argv)}, and may read {one_line(', '.join(program.reads), 300)}."
         )
 
 

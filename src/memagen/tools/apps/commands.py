@@ -75,7 +75,7 @@ def _argv(app: App, action: Action, arguments: JsonObject) -> list[str]:
         if is_dashed and end < len(path):
             raise ToolError(f"An argument of {path[end - 1]} cannot begin with a dash.")
         # argparse gives all that follows to an option that takes any number of values.
-        greedy = [pair for pair in options if pair[0].several and app.framework == "argparse"]
+        greedy = [pair for pair in options if pair[0].several and not pair[0].takes]
         first = [word for pair in options if pair not in greedy for word in _option(*pair)]
         last = [word for pair in greedy for word in _option(*pair)]
         argv += path[1:end][-1:]
@@ -106,7 +106,10 @@ def _option(option: Element, value: Any) -> list[str]:
             raise ToolError(
                 f"The values of {flag} cannot begin with a dash, or they would be read as options."
             )
-        return [flag, *words] if words else []
+        step = option.takes or len(words) or 1
+        if len(words) % step:
+            raise ToolError(f"{flag} takes {step} values at a time, and was given {len(words)}.")
+        return [word for start in range(0, len(words), step) for word in (flag, *words[start : start + step])]
     found: list[str] = []
     for word in _words(value):
         if flag.startswith("--"):

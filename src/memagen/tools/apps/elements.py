@@ -34,6 +34,8 @@ class Element:
     required: bool = False
     several: bool = False
     """It takes several values at once."""
+    takes: int = 0
+    """How many, when that is fixed."""
     repeats: bool = False
     """It may be given again."""
     hidden: bool = False

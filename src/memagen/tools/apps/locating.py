@@ -24,7 +24,7 @@ _LABEL = """(element, withButtons) => {
     const said = each => [
         each.ariaLabel, each.title, each.placeholder, each.alt,
         ...[...each.labels ?? [], ...each.ariaLabelledByElements ?? []].map(label => label.textContent),
-        ...[...each.querySelectorAll("[alt], [aria-label]")].slice(0, 5).map(part => part.alt || part.ariaLabel),
+        ...[...each.querySelectorAll("[alt], [aria-label]")].slice(0, 5).map(one => one.alt || one.ariaLabel),
         each.matches("input[type=submit], input[type=button]") ? each.value : "",
         each.matches("select, textarea, [contenteditable], body") ? "" : each.innerText,
     ];

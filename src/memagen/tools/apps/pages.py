@@ -26,15 +26,14 @@ if TYPE_CHECKING:
 _NOTCH_PIXELS = 120
 _SURVEY_SECONDS = 30
 _KEYS = {
-
-        "ctrl": "Control",
-        "cmd": "Meta",
-        "super": "Meta",
-        "esc": "Escape",
-        "return": "Enter",
-        "del": "Delete"
-    ,
-    "pageup": "PageUp", "pagedown": "PageDown",
+    "ctrl": "Control",
+    "cmd": "Meta",
+    "super": "Meta",
+    "esc": "Escape",
+    "return": "Enter",
+    "del": "Delete",
+    "pageup": "PageUp",
+    "pagedown": "PageDown",
     **{each: f"Arrow{each.title()}" for each in ("up", "down", "left", "right")},
 }
 _SHOWN = """() => [

@@ -10,6 +10,7 @@ from memagen.core.decoding import decode
 
 _NEVER = {"node_modules", "bower_components", "site-packages", "__pycache__", "_vendor", "vendored", "Pods"}
 _OUTPUT = {"build", "dist", "out", "target", "coverage", "vendor", "storybook-static"}
+_COMPILED = {"lib", "es", "esm", "cjs"}
 _MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "build.gradle", "build.gradle.kts", ".git")
 _SAMPLE_FOLDERS = {"test", "tests", "__tests__", "__mocks__", "androidTest", "e2e", "cypress", "testdata"}
 _SIDE_FOLDERS = {"docs", "doc", "examples", "example", "benchmarks"}
@@ -80,6 +81,10 @@ class Project:
         name = folder.name
         if name.startswith(".") or name in _NEVER or os.path.exists(folder / "pyvenv.cfg"):
             return False
+        if name in _COMPILED and all(
+            os.path.exists(folder.parent / each) for each in ("src", "package.json")
+        ):
+            return not any(folder.glob("*.js")) or any(folder.glob("*.[jt]sx"))
         if name in _OUTPUT and (is_top or folder.parent == self.path):
             return os.path.exists(folder / "__init__.py") and name != "vendor"
         return self._with_samples or not (name in _SAMPLE_FOLDERS or (is_top and name in _SIDE_FOLDERS))

@@ -184,20 +184,20 @@ class _Survey:
         found: dict[tuple[object, ...], Element] = {}
         frameworks: Counter[str] = Counter()
         shapes: list[set[tuple[object, ...]]] = []
+        names: dict[object, str] = {}
         for root, launch in self._programs():
-            name = next((name for name, each in launches.items() if each == launch), "")
-            name = (
-                name if name and root.framework == "argparse" else _unused(_program(root, launch), launches)
-            )
+            # A program may have several parsers, and a parser that nothing starts may be one seen before.
+            same = names.get(launch) or (None if root.started_by else names.get(root.place))
+            name = (root.framework == "argparse" and same) or _unused(_program(root, launch), launches)
             elements = self._own(list(describe(root, (name,), self._project)))
-            shape = {(each.kind, each.label, each.file, *each.command[1:]) for each in elements[1:]}
-            is_known_already = any(shape <= each for each in shapes) and not (launch.script and not shape)
-            if not elements or (
-                is_known_already and name not in launches and (shape or root.framework != "click")
-            ):
+            shape = {(e.kind, e.label, e.file, e.line, *e.command[1:]) for e in elements[1:]} | {
+                (root.place,)
+            }
+            if not elements or (not launch.script and any(shape <= each for each in shapes)):
                 continue
+            names = {launch: name, root.place: name} | names
             shapes.append(shape)
-            launches[name] = launch
+            launches.setdefault(name, launch)
             frameworks[root.framework] += len(elements)
             for each in elements:
                 found.setdefault((each.kind, each.label, *each.command), each)

@@ -65,8 +65,10 @@ def _parameter(parameter: Parameter, path: tuple[str, ...]) -> Element | None:
     negations = [each for each in negations if each.startswith("--")] or negations
     default, count = given.get("default"), given.get("nargs")
     is_rest = _kind_name(count) in {"REMAINDER", "ZERO_OR_MORE", "ONE_OR_MORE"} or count == "..."
-    several = is_rest or count in ("*", "+", -1) or (isinstance(count, int) and count > 1)
-    several |= style != "argparse" and isinstance(given.get("type"), list)
+    takes = (
+        len(given["type"]) if isinstance(given.get("type"), list) else count if isinstance(count, int) else 0
+    )
+    several = is_rest or count in ("*", "+", -1) or takes > 1
     if flags or style == "argument":
         implied = style == "argument" and default is None and count != -1
         required = given.get("required", implied) is True
@@ -76,7 +78,7 @@ def _parameter(parameter: Parameter, path: tuple[str, ...]) -> Element | None:
     return Element(
         "option" if flags else "argument",
         ", ".join([*long, *negations]) or words[0],
-        id=re.sub(r"\W", "_", long[0].lstrip("-+/") if flags else words[0]),
+        id=re.sub(r"\W", "_", next(filter(None, [*(each.lstrip("-+/") for each in long), *words]), "")),
         type="flag" if negations else _type(given, style),
         help=_prose(given.get("help")).replace("%(default)s", _default(default) or HOLE).replace("%%", "%"),
         choices=_choices(given),
@@ -86,6 +88,7 @@ def _parameter(parameter: Parameter, path: tuple[str, ...]) -> Element | None:
         default=_default(default),
         required=required,
         several=several,
+        takes=takes if takes > 1 else 0,
         repeats=given.get("multiple") is True or given.get("action") in ("append", "extend"),
         hidden=given.get("hidden") is True or _kind_name(given.get("help")) == "SUPPRESS",
     )

@@ -172,8 +172,8 @@ class Libraries:
         return None
 
     def _untraced(self, name: str, arguments: list[Value], keywords: Keywords) -> Value:
-        if name == "add_argument" and not (keywords or str(arguments[:1]).startswith("['-")):
-            return UNKNOWN
+        if name == "add_argument" and not (keywords or arguments[1:]):
+            return UNKNOWN  # Selenium's options have a method of this name.
         if (owner := self.stand_in(name == "add_parser")) is None:
             return UNKNOWN
         receiver = Subparsers(parent=owner) if name == "add_parser" else owner

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from tree_sitter import Node
+
 from memagen.tools.apps.elements import HOLE, Element
 from memagen.tools.apps.scanning.react.kinds import Sort, real_name, sort_of
 from memagen.tools.apps.scanning.react.syntax import Tag, above, source
@@ -11,6 +13,8 @@ from memagen.tools.apps.scanning.react.texts import Spot, Texts, tidy
 _ARIA = ("aria-label", "ariaLabel", "accessibilityLabel")
 _MARKS = ("data-testid", "data-test", "data-cy", "id", "name", "placeholder", "title")
 _LABELLING = re.compile(r"(Form(ControlLabel|Item|Field|Group|Row|Control)?|Field|InputWrapper|Labeled)$")
+_TELLS = r"(?i)label|text|title|(?<!class)name$|^id$|testid|placeholder|icon|^to$|href|content|value|checked|source"
+_FIELDS = {"input", "select", "textarea"}
 _LABEL = re.compile(r"(^label|Label)$")
 _OPTION = re.compile(r"(^option|Option|MenuItem|SelectItem)$")
 
@@ -18,20 +22,27 @@ _OPTION = re.compile(r"(^option|Option|MenuItem|SelectItem)$")
 def controls(tag: Tag, spot: Spot, tags: Sequence[Tag], texts: Texts) -> Iterator[Element]:
     """`tags` are all of its file's. A tag in a loop over a constant list gives an element for each item."""
     sort = sort_of(tag, spot, texts)
-    if sort and not _is_part_of_another(tag, sort, spot, texts):
+    if sort and not _is_part_of_another(tag, spot, texts) and not _speaks_for_itself(tag, spot, texts):
         for turn in texts.turns(spot):
             yield _Control(tag, turn, tags, texts).element(sort)
 
 
-def _is_part_of_another(tag: Tag, sort: Sort, spot: Spot, texts: Texts) -> bool:
-    if "asChild" in tag.props or (tag.name == "Link" and [each.name for each in tag.within()][:1] == ["a"]):
-        return "asChild" in tag.props
+def _is_part_of_another(tag: Tag, spot: Spot, texts: Texts) -> bool:
+    """It hands its part to its child, or is the anchor of a link or an option of a list."""
     parent = next(tag.around(), None)
-    if parent and tag.name == "a" and parent.name == "Link":
+    if "asChild" in tag.props or (parent and tag.name == "a" and parent.name == "Link"):
         return True
     return bool(_OPTION.search(tag.name)) and any(
         sort_of(each, spot.at(each.node), texts) == ("input", "select") for each in tag.around()
     )
+
+
+def _speaks_for_itself(tag: Tag, spot: Spot, texts: Texts) -> bool:
+    """A component of the project that is told nothing to show. Its control is found where it is defined."""
+    if tag.children or not tag.name_node or any(re.search(_TELLS, each) for each in tag.props) or tag.spreads:
+        return False
+    found = texts.resolve(spot.at(tag.name_node)) if tag.name[0].isupper() else None
+    return bool(found and texts.is_scanned(found.script) and not source(found.node).startswith("styled"))
 
 
 class _Control:
@@ -113,9 +124,9 @@ class _Control:
             node = holder.node
             ticks = type in {"checkbox", "radio"}
             for sibling in (*[node.next_named_sibling] * ticks, node.prev_named_sibling):
-                if sibling and sibling.type == "jsx_element" and _LABEL.search((label := Tag(sibling)).name):
-                    if not any(each.name in {"input", "select", "textarea"} for each in label.within()):
-                        yield label
+                label = Tag(sibling) if sibling and sibling.type == "jsx_element" else None
+                if label and _LABEL.search(label.name) and _FIELDS.isdisjoint(e.name for e in label.within()):
+                    yield label
 
     def _labelled_by(self) -> list[str]:
         wanted = _key(self._tag, "aria-labelledby") or _key(self._tag, "labelId")
@@ -138,6 +149,10 @@ class _Control:
             )
         for spread in tag.spreads:
             yield from re.findall(r"""(?:register|get\w+Props)\(\s*["']([^"']+)""", source(spread))
+        written = [tag.props[each] for each in (*_ARIA, "label", "text", "placeholder") if each in tag.props]
+        for each in (*written, *(part for child in tag.children for part in _expressions(child))):
+            if re.fullmatch(r"\{[\w.?]+\}", source(each)) and "children" not in source(each):
+                yield _spoken(re.sub(r"(this\.)?(props|state)\.", "", source(each)))
         yield from self._prop(tag, "icon", "iconName")
         inside = [*tag.within(), tag]
         icons = [
@@ -185,6 +200,10 @@ def _known(texts: list[str]) -> list[str]:
         for each in found
         if not any(each != other and other in each.split(f" {HOLE}") for other in found)
     ]
+
+
+def _expressions(child: Node) -> list[Node]:
+    return [part for each in Tag(child).children for part in _expressions(each)] or [child]
 
 
 def _key(tag: Tag, prop: str) -> str:

@@ -13,14 +13,20 @@ Sort: TypeAlias = tuple[Kind, str]
 _BUTTON: Sort = ("button", "")
 _LINK: Sort = ("link", "")
 _HTML: dict[str, Sort] = {
-    "button": _BUTTON, "summary": _BUTTON, "a": _LINK,
-    "input": ("input", "text"), "textarea": ("input", "textarea"), "select": ("input", "select"),
+    "button": _BUTTON,
+    "summary": _BUTTON,
+    "a": _LINK,
+    "input": ("input", "text"),
+    "textarea": ("input", "textarea"),
+    "select": ("input", "select"),
 }
 _ROLES: dict[str, Sort] = {
     **dict.fromkeys(("button", "tab", "menuitem"), _BUTTON),
     **dict.fromkeys(("checkbox", "switch"), ("input", "checkbox")),
     **dict.fromkeys(("textbox", "searchbox"), ("input", "text")),
-    "link": _LINK, "radio": ("input", "radio"), "combobox": ("input", "select"),
+    "link": _LINK,
+    "radio": ("input", "radio"),
+    "combobox": ("input", "select"),
 }
 # The first pattern that fits the end of a component's name gives its sort.
 _COMPONENTS: tuple[tuple[str, Sort], ...] = (

@@ -47,7 +47,7 @@ def _props(node: Node, spot: Spot) -> dict[str, Node] | None:
     if node.type in TAGS:
         tag = Tag(node)
         name = spot.script.imports.get(tag.name, ("", ""))[1] + " " + tag.name
-        return tag.props if re.search(r"Route(WithLayout)?\b", name) else None
+        return tag.props if re.search(r"Route(?![a-z])", name) else None
     if node.type != "object":
         return None
     found = pairs(node)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,6 +17,7 @@ from memagen.tools.apps.scanning.project import Project
 
 SUFFIXES = (".tsx", ".jsx", ".js", ".ts", ".mjs")
 TAGS = ("jsx_element", "jsx_self_closing_element")
+_AMPERSAND = re.compile(r"(?<!&)&(?![&=]|#?\w+;)")
 _WRAPPING = {
     *("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"),
     "jsx_expression",
@@ -24,6 +26,11 @@ _WRAPPING = {
 
 def source(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def unescaped(text: str) -> str:
+    """Only whole references, so that the `&copy=1` of a URL stays."""
+    return re.sub(r"&#?\w+;", lambda found: html.unescape(found[0]), text)
 
 
 def inner(node: Node) -> list[Node]:
@@ -58,6 +65,12 @@ def pairs(node: Node) -> dict[str, Node]:
         elif each.type in {"shorthand_property_identifier", "method_definition"}:
             found[source(each.child_by_field_name("name") or each)] = each
     return found
+
+
+def defaults(pattern: Node) -> dict[str, Node]:
+    """Those of `{ label = "Save" }`."""
+    written = (inner(each) for each in walk(pattern) if each.type == "object_assignment_pattern")
+    return {source(parts[0]): parts[-1] for parts in written}
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +113,7 @@ class Tag:
         """A prop that is written as a plain string or name."""
         node = bare(self.props.get(prop))
         is_plain = node and node.type in {"string", "identifier", "member_expression", "template_string"}
-        return html.unescape(source(node).strip("'\"`")) if is_plain else ""
+        return unescaped(source(node).strip("'\"`")) if is_plain else ""
 
 
 @dataclass(eq=False)
@@ -131,7 +144,10 @@ class Script:
                 statement = statement.child_by_field_name("declaration") or statement
                 is_list = statement.type in {"lexical_declaration", "variable_declaration"}
                 for each in statement.named_children if is_list else [statement]:
-                    if name := each.child_by_field_name("name"):
+                    name = each.child_by_field_name("name")
+                    if name and name.type == "object_pattern":
+                        found |= defaults(name)
+                    elif name:
                         found[source(name)] = each.child_by_field_name("value") or each
         return self._declared[block.id]
 
@@ -160,7 +176,11 @@ class Scripts:
             text = self._project.text(path)
             text = f"export default {text}" if path.suffix == ".json" else text
             parser = self._typescript if path.suffix == ".ts" else self._tsx
-            self._parsed[path] = Script(path, parser.parse(text.encode(errors="replace")).root_node)
+            root = parser.parse(text.encode(errors="replace")).root_node
+            if root.has_error:  # The grammar stumbles over a bare ampersand in markup.
+                escaped = parser.parse(_AMPERSAND.sub("&amp;", text).encode(errors="replace")).root_node
+                root = min((root, escaped), key=lambda top: sum(each.is_error for each in walk(top)))
+            self._parsed[path] = Script(path, root)
         return self._parsed[path]
 
     def imported(self, script: Script, module: str) -> Script | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -21,10 +20,11 @@ from memagen.tools.apps.scanning.react.syntax import (
     Tag,
     above,
     bare,
+    defaults,
     inner,
     pairs,
     source,
-    walk,
+    unescaped,
 )
 
 _TRANSLATES = re.compile(
@@ -54,6 +54,9 @@ class Texts:
     def __init__(self, project: Project, scripts: Scripts) -> None:
         self._project = project
         self._scripts = scripts
+
+    def is_scanned(self, script: Script) -> bool:
+        return script.path.is_relative_to(self._project.path)
 
     def of(self, spot: Spot) -> list[str]:
         """Each text that it may be: two for `a ? "x" : "y"`. What is unknown in one is a HOLE."""
@@ -139,7 +142,7 @@ class Texts:
             if block.type in _FUNCTIONS:
                 written = block.child_by_field_name("parameters") or block.child_by_field_name("parameter")
                 if written and re.search(rf"(?<![\w$.]){re.escape(name)}(?![\w$])", source(written)):
-                    usual = _default_of(written, name)
+                    usual = defaults(written).get(name)
                     return usual and spot.at(usual)
         found = self._scripts.exported(spot.script, name) if name in spot.script.imports else None
         return found and Spot(*found)
@@ -148,7 +151,7 @@ class Texts:
         node, parts = spot.node, inner(spot.node)
         match node.type:
             case "jsx_text" | "html_character_reference" | "string_fragment" | "number":
-                return [html.unescape(source(node))]
+                return [unescaped(source(node))]
             case "escape_sequence":
                 with suppress(ValueError):
                     return [json.loads(f'"{source(node)}"').encode(errors="replace").decode()]
@@ -193,7 +196,7 @@ class Texts:
         if not (_TRANSLATES.fullmatch(name) and arguments):
             return [HOLE]
         settings: dict[str, Spot] = {}
-        for each in filter(None, (self.resolve(spot.at(each)) for each in arguments[:2])):
+        for each in filter(None, (self.resolve(spot.at(each)) for each in arguments[:3])):
             if each.node.type == "object":
                 settings = {key: each.at(value) for key, value in pairs(each.node).items()} | settings
             elif each.node.type == "string" and each.node != bare(arguments[0]):
@@ -214,13 +217,14 @@ class Texts:
 
     def _by_ending(self, key: str) -> str:
         """A key may leave out its namespace, which the component names elsewhere."""
-        return self._endings.get(key.rpartition(":")[2], "")
+        key = key.rpartition(":")[2]
+        return self._endings.get(key) or self._endings.get(f"{key}_other", "")
 
     @cached_property
     def _endings(self) -> dict[str, str]:
         found: dict[str, str] = {}
         for key, text in sorted(self._messages.items(), key=lambda pair: pair[0].count(".")):
-            for cut in range(1, 4):
+            for cut in range(4):
                 found.setdefault(key.split(".", cut)[-1], text)
         return found
 
@@ -260,13 +264,6 @@ def _passed_through(call: Node) -> Node | None:
     if name == "useMemo" and given:
         return given[0].child_by_field_name("body")
     return given[0] if given and name in {"defineMessages", "defineMessage", "freeze", "useBaseUrl"} else None
-
-
-def _default_of(parameters: Node, name: str) -> Node | None:
-    for each in walk(parameters):
-        if each.type == "object_assignment_pattern" and source(inner(each)[0]) == name:
-            return inner(each)[-1]
-    return None
 
 
 def tidy(text: str) -> str:

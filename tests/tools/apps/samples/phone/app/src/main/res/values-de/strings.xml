@@ -1,0 +1,1 @@
+<resources><string name="user">Benutzer</string></resources>
