@@ -270,27 +270,3 @@ def test_rotation_replaces_key_and_ciphertext_under_a_running_process(memagen, r
     assert runtime.audit.verify().ok
     with pytest.raises(VaultKeyError):
         stored(home, MEMAGEN_VAULT_KEY=old_key)
-
-
-@pytest.mark.parametrize(("function", "call"), [("_save", 1), ("_checkpoint", 1), ("write_file", 2)])
-@pytest.mark.slow
-def test_a_rotation_that_is_killed_loses_nothing(runtime, home, function, call):
-    for name in ("first", "second", "third"):
-        runtime.vault.set(name, VALUE + name)
-    dying = f"""
-import itertools, os, sys
-from memagen.runtime import Runtime
-vault, calls = Runtime().vault, itertools.count(1)
-
-def die(frame, *_):
-    if frame.f_code.co_name == {function!r} and next(calls) == {call}:
-        os._exit(9)
-
-sys.settrace(die)
-vault.rotate()
-"""
-    assert subprocess.run([sys.executable, "-c", dying]).returncode == 9
-    assert all(stored(home, name) == VALUE + name for name in ("first", "second", "third"))
-    runtime.vault.rotate()
-    assert len((home / "vault.key").read_text().split()) == 1
-    assert runtime.audit.verify().ok

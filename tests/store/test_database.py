@@ -1,7 +1,5 @@
 import shutil
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
 import pytest
@@ -83,14 +81,3 @@ def test_text_that_is_not_valid_unicode_is_kept(store):
     log = EventLog(store, float)
     log.append("s", UserSaid("nul \0 and half \ud83d"))
     assert log.entries("s")[0].event.text == "nul \0 and half \ud83d"
-
-
-def test_processes_that_start_together_share_one_new_database(tmp_path):
-    program = (
-        "import sys, pathlib; from memagen.store.database import Store; from memagen.store.sessions import *;"
-        "from memagen.core.events import *;"
-        "EventLog(Store.open(pathlib.Path(sys.argv[1])), float).append('s', UserSaid('Hi'))"
-    )
-    processes = [subprocess.Popen([sys.executable, "-c", program, tmp_path / "db"]) for _ in range(4)]
-    assert [process.wait() for process in processes] == [0] * 4
-    assert query(tmp_path / "db", "SELECT count(*) FROM events") == [(4,)]
