@@ -12,7 +12,9 @@ from memagen.tools.desktop import desk, health, looking, pace
 from memagen.tools.desktop.backend import open_backend
 from tests.tools.desktop import fakes
 
-everywhere = pytest.mark.parametrize("app", ["win32", "darwin", "android"], indirect=True)
+everywhere = pytest.mark.parametrize(
+    "app", ["win32", "darwin", pytest.param("android", marks=pytest.mark.slow)], indirect=True
+)
 
 
 @pytest.fixture

@@ -70,21 +70,19 @@ def blocker(window: Window, windows: Sequence[Window]) -> Window | None:
 
 
 def everything(window: Window) -> Iterator[Match]:
-    waiting: list[tuple[Node, ...]] = [(window.root, child) for child in reversed(window.root.children)]
-    while waiting:
-        line = waiting.pop()
-        yield Match(window, line)
-        waiting.extend((*line, child) for child in reversed(line[-1].children))
+    return (Match(window, line) for line in window.lines)
 
 
 def names(node: Node) -> Iterator[str]:
-    yield from filter(None, (node.label, *node.aliases, node.id, node.id.rpartition("/")[2]))
+    return filter(None, (node.label, *node.aliases, node.id, node.id.rpartition("/")[2]))
 
 
 def find(query: Query, tree: Tree) -> Match | Miss:
     windows = windows_called(query.window, tree.windows)
     if not windows:
         return no_window(query.window, tree)
+    if only := _only_one(query, windows, tree):
+        return only
     pool = [match for window in windows for match in everything(window)]
     blocked = {window for window in windows if blocker(window, tree.windows)}
     fitting = [each for each in pool if not query.roles or each.node.role in query.roles]
@@ -125,9 +123,20 @@ def nearest(query: Query, pool: Sequence[Match]) -> list[Match]:
     return [each for each in ranked if each.window.app == ranked[0].window.app][:_MOST_CANDIDATES]
 
 
+def _only_one(query: Query, windows: Sequence[Window], tree: Tree) -> Match | None:
+    """The usual case, which needs no ranking: one node has the label, and it can take the input."""
+    word = plain(query.label)
+    found = [
+        Match(each, line) for each in windows for line in each.lines if word in map(plain, names(line[-1]))
+    ]
+    if len(found) != 1 or query.nth > 1 or blocker(found[0].window, tree.windows):
+        return None
+    return found[0] if not query.roles or found[0].node.role in query.roles else None
+
+
 def _same(query: Query, pool: Sequence[Match]) -> list[Match]:
     word = plain(query.label)
-    found = [each for each in pool if any(plain(name) == word for name in names(each.node))]
+    found = [each for each in pool if word in map(plain, names(each.node))]
     if not found and word in _ANY_FIELD and (query.roles or not word):
         # An editor's page has no label.
         fits = [each for each in pool if "hidden" not in each.node.states and each.node.role in query.roles]

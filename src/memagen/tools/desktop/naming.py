@@ -43,7 +43,7 @@ def _drop_echoes(parent: Node, control: Node) -> None:
 
 def to_measure(root: Node) -> list[Node]:
     """The nodes whose bounds `name_by_layout` has to have."""
-    parts = [node for node, _ in _parts(root, ())]
+    parts = [node for node, _ in _parts(root, ()) if node.role not in SWITCHES or not node.label]
     return parts if any(node.role in FIELDS or _wants_name(node) for node in parts) else []
 
 
@@ -55,14 +55,17 @@ def name_by_layout(root: Node) -> None:
     parts = [(node, line, node.bounds) for node, line in _parts(root, ()) if node.bounds]
     taken = {plain(node.label) for node, _, _ in parts if node.role in FIELDS}
     captions = {plain(node.label) for node, _, _ in parts if node.role == "label"}
+    labels = [each for each in parts if each[0].role == "label"]
+    fields = [each for each in parts if each[0].role in FIELDS]
     for field, line, box in parts:
         if not (_wants_name(field) or (field.role in FIELDS and plain(field.label) not in captions)):
             continue
-        others = [place for node, _, place in parts if node is not field and node.role in FIELDS]
+        others = [place for node, _, place in fields if node is not field]
         ranked = [
             (-len(set(line) & set(kin)), side, gap, node.label)
-            for node, kin, place in parts
-            if node.role == "label" and _may_name(node, kin, field, line)
+            for node, kin, place in labels
+            if place.y < box.bottom and place.bottom >= box.y - _FARTHEST_ABOVE
+            if _may_name(node, kin, field, line)
             for side, gap in _beside(place, box, others, field.role in SWITCHES)
             if plain(node.label) not in taken or (side == 0 and not field.label)
         ]
@@ -86,10 +89,13 @@ def order_by_layout(node: Node) -> None:
     """GTK 3 lists a grid's children backwards."""
     for child in node.children:
         order_by_layout(child)
-    if all(each.bounds for each in node.children):
-        node.children.sort(
-            key=lambda each: (each.bounds.centre[1] // 8, each.bounds.x) if each.bounds else (0, 0)
-        )
+    rows = [each.bounds.y for each in node.children if each.bounds]
+    if (
+        rows
+        and rows[0] - rows[-1] > _FARTHEST_ABOVE // 2
+        and "label" in (each.role for each in node.children)
+    ):
+        node.children.reverse()
 
 
 def _wants_name(node: Node) -> bool:
@@ -115,14 +121,17 @@ def _sole_heading(field: Node, line: tuple[Node, ...]) -> str:
 def _beside(label: Bounds, box: Bounds, others: list[Bounds], switch: bool) -> Iterator[tuple[int, int]]:
     """The side (0 is the same row, 1 above) and the gap, unless another field stands between."""
 
+    middle = label.centre[1]
+
     def in_row(place: Bounds) -> bool:
-        return place.y <= label.centre[1] < place.bottom or label.y <= place.centre[1] < label.bottom
+        _, top, _, height = place
+        return top <= middle < top + height or 0 <= top + height // 2 - label.y < label.height
 
     def in_column(place: Bounds) -> bool:
         return label.x < place.right and place.x < label.right
 
     if in_row(box) and label.right <= box.x + _OVERLAP:
-        if not any(in_row(each) and label.x <= each.x < box.x for each in others):
+        if not any(label.x <= each.x < box.x and in_row(each) for each in others):
             yield 0, box.x - label.right
     elif in_row(box) and switch:
         yield 0, abs(label.x - box.right)

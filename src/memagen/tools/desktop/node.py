@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 Role: TypeAlias = Literal[
@@ -76,6 +77,16 @@ class Window:
     app: str
     root: Node
     pid: int = 0
+
+    @cached_property
+    def lines(self) -> list[tuple[Node, ...]]:
+        """Each node under the root, in order, with its ancestors before it."""
+        found = []
+        waiting: list[tuple[Node, ...]] = [(self.root, child) for child in reversed(self.root.children)]
+        while waiting:
+            found.append(line := waiting.pop())
+            waiting.extend((*line, child) for child in reversed(line[-1].children))
+        return found
 
     @property
     def title(self) -> str:

@@ -31,7 +31,7 @@ class Own:
 
     def reason(self, place: Window | Surface) -> str:
         """Why a window is off limits, or nothing."""
-        nodes = list(place.root.walk()) if isinstance(place, Window) else []
+        nodes = [line[-1] for line in place.lines] if isinstance(place, Window) else []
         titles = [place.title, *(node.label for node in nodes if node.role == "document")]
         if place.app.casefold() == "memagen" or any(map(_TITLE.search, titles)):
             return "it is Memagen's own window"

@@ -78,7 +78,7 @@ class Linux:
             if fresh or time.monotonic() - self._cached_at > _CACHE_SECONDS:
                 self._cached_at = time.monotonic()
                 for program in self._programs.values():
-                    program.records.clear()
+                    program.forget()
             parts = await asyncio.gather(*(self._read(each, hidden) for each in self._programs.values()))
         return Tree(
             [each for part in parts for each in part.windows], [gap for part in parts for gap in part.gaps]
@@ -178,9 +178,9 @@ class Linux:
             return
         shown = signal.member == "StateChanged" and signal.body[0] in {"showing", "visible"}
         if shown or signal.interface == "org.a11y.atspi.Event.Window":
-            program.records.clear()
+            program.forget()
         else:
-            program.records.pop((program.root[0], signal.path or ""), None)
+            program.forget((program.root[0], signal.path or ""))
 
     async def _read(self, program: Program, hidden: bool) -> Tree:
         try:
@@ -207,6 +207,10 @@ class Linux:
         ref = node.handle
         if node.role in {"label", "group", "image", "spinbutton", "slider"}:
             return None
+        if node.role == "button":  # The usual case, in one exchange.
+            first = (await self._ask(Question(ref, "Action", "GetName", "i", (0,))))[0]
+            if (first or "").lower() in _ACTIONS:
+                return Question(ref, "Action", "DoAction", "i", (0,))
         if "org.a11y.atspi.Action" not in (
             (await self._ask(Question(ref, "Accessible", "GetInterfaces")))[0] or ()
         ):
@@ -218,7 +222,8 @@ class Linux:
 
     async def _act(self, program: Program, question: Question) -> bool:
         """A reply that does not come is waiting for a dialog which the action has opened."""
-        program.records.pop(question.ref, None)
+        if question.member != "DoAction":
+            program.forget(question.ref)
         if program.address and (done := await aside(program.address, question)) is not None:
             return done
         try:

@@ -18,6 +18,7 @@ from memagen.tools.desktop.node import (
     MENUS,
     ROWS,
     SWITCHES,
+    TEXTS,
     Bounds,
     Node,
     Role,
@@ -49,6 +50,7 @@ class Record:
     bits: int
     role: Role | None = None
     number: int = 0
+    """Its role as AT-SPI has it, once that and its name are known."""
     name: str = ""
     children: list[Ref] = field(default_factory=list)
     label: str = ""
@@ -56,6 +58,7 @@ class Record:
     aliases: tuple[str, ...] = ()
     box: Bounds | None = None
     partial: bool = False
+    description: str | None = None
 
 
 class Program:
@@ -65,6 +68,15 @@ class Program:
         self.pid = 0
         self.records: dict[Ref, Record] = {}
         self._bus = bus
+        self._built: dict[tuple[tuple[Ref, ...], bool], Tree] = {}
+
+    def forget(self, ref: Ref | None = None) -> None:
+        """One object, or all."""
+        self._built = {}
+        if ref:
+            self.records.pop(ref, None)
+        else:
+            self.records.clear()
 
     @property
     def gtk4(self) -> bool:
@@ -77,7 +89,13 @@ class Program:
         tops = _refs(await self._bus.one(Question(self.root, "Accessible", "GetChildren")))
         for ref, bits in zip(tops, await self._each(tops, "Accessible", "GetState"), strict=True):
             if (known := self.records.get(ref)) and known.bits != _bits(bits):
-                self.records.clear()
+                self.forget()
+        built, key = self._built, (tuple(tops), hidden)
+        if key not in built:
+            built[key] = await self._assemble(tops, hidden)
+        return built[key]
+
+    async def _assemble(self, tops: list[Ref], hidden: bool) -> Tree:
         # An event may empty the cache at any await, so a reading holds its own records.
         records, gaps = await self._gather(tops, hidden)
         seen: set[Ref] = set()
@@ -109,7 +127,10 @@ class Program:
             [Question(ref, "Accessible", "GetState"), get(ref, "Accessible", "Name")]
         )
         record = self.records.get(ref)
-        return bool(record and (record.bits, record.name) == (_bits(bits), name))
+        if record and (record.bits, record.name) == (_bits(bits), name):
+            return True
+        self.forget()
+        return False
 
     async def _introduce(self) -> None:
         self.pid = (
@@ -138,6 +159,8 @@ class Program:
         return bool(record.bits & words.SHOWING) and not record.bits & words.ICONIFIED
 
     async def _gather(self, tops: list[Ref], hidden: bool) -> tuple[dict[Ref, Record], list[str]]:
+        if self.toolkit == "gtk" and tops and not self.records:
+            await self._list_all()
         records: dict[Ref, Record] = {}
         level, end = dict.fromkeys(tops, _Reach.SHOWING), time.monotonic() + READING_SECONDS
         while level:
@@ -162,6 +185,12 @@ class Program:
         long = any(record.partial for record in records.values())
         return records, [f"a long list in {self.name} was read in part"] * long
 
+    async def _list_all(self) -> None:
+        """GTK 3 tells the state, role and name of nearly all its objects in one reply."""
+        items = await self._bus.one(Question((self.root[0], "/org/a11y/atspi/cache"), "Cache", "GetItems"))
+        for (name, path), *_, label, number, description, bits in items or ():
+            self.records[name, path] = Record(_bits(bits), None, number, label, description=description)
+
     def _is_reachable(self, record: Record, reach: _Reach) -> bool:
         """Qt calls nothing in a closed menu visible, and no toolkit says so of a dropdown's list."""
         if self.gtk4 or reach is _Reach.SHOWING:
@@ -180,22 +209,16 @@ class Program:
 
     async def _describe(self, records: dict[Ref, Record]) -> None:
         """A record gets its role last, so that one whose reading was cut short is read again."""
-        asked = [
-            each
-            for ref in records
-            for each in (Question(ref, "Accessible", "GetRole"), get(ref, "Accessible", "Name"))
-        ]
-        answers = iter(await self._bus.ask(asked))
+        unknown = [ref for ref, record in records.items() if not record.number]
+        numbers = await self._each(unknown, "Accessible", "GetRole")
+        names = await self._bus.ask([get(ref, "Accessible", "Name") for ref in unknown])
+        for ref, number, name in zip(unknown, numbers, names, strict=True):
+            records[ref].number, records[ref].name = number or 0, name or ""
         roles: dict[Ref, Role] = {}
         for ref, record in records.items():
-            record.number, record.name = next(answers) or 0, next(answers) or ""
             roles[ref] = words.ROLES.get(record.number, "group")
             record.label = self._label(record.name, roles[ref])
-        parents = [
-            ref for ref, record in records.items()
-            if roles[ref] not in _LEAVES and record.number not in words.UNINTERESTING
-            and (self.gtk4 or not (record.name and roles[ref] in SWITCHES | {"button", "header"}))
-        ]  # fmt: skip
+        parents = [ref for ref, record in records.items() if self._may_have_parts(record, roles[ref])]
         lists = [ref for ref in parents if roles[ref] in {"list", "table"}]
         for ref, count in zip(
             lists, await self._bus.ask([get(ref, "Accessible", "ChildCount") for ref in lists]), strict=True
@@ -207,12 +230,35 @@ class Program:
             parents, await self._each(parents, "Accessible", "GetChildren"), strict=True
         ):
             records[ref].children = _refs(children)
+        asked = {ref: self._about(ref, record, roles[ref]) for ref, record in records.items()}
+        answers = iter(await self._bus.ask([each for about in asked.values() for each in about.values()]))
         for ref, record in records.items():
-            if roles[ref] in FIELDS | {"progress"} or (
-                not record.label and roles[ref] in SWITCHES | {"label", "button"}
-            ):
-                await self._detail(ref, record, roles[ref])
+            if asked[ref]:
+                await self._detail(ref, record, roles[ref], {key: next(answers) for key in asked[ref]})
             record.role = roles[ref]
+
+    def _may_have_parts(self, record: Record, role: Role) -> bool:
+        if role in _LEAVES or record.number in words.UNINTERESTING:
+            return False
+        is_line = role == "textbox" and "multiline" not in words.states_of(record.bits)
+        return self.gtk4 or not (is_line or (record.name and role in SWITCHES | {"button", "header"}))
+
+    def _about(self, ref: Ref, record: Record, role: Role) -> dict[str, Question]:
+        """What more to ask of a field, or of a control that has no name."""
+        if not (
+            role in FIELDS | {"progress"} or (not record.label and role in SWITCHES | {"label", "button"})
+        ):
+            return {}
+        about = {"relations": Question(ref, "Accessible", "GetRelationSet")}
+        if role in TEXTS:
+            about["length"] = get(ref, "Text", "CharacterCount")
+        else:
+            about["interfaces"] = Question(ref, "Accessible", "GetInterfaces")
+        if role in TEXTS and self.toolkit != "Qt":
+            about["attributes"] = Question(ref, "Accessible", "GetAttributes")
+        if record.description is None:
+            about["description"] = get(ref, "Accessible", "Description")
+        return about
 
     def _label(self, name: str, role: Role) -> str:
         """GTK 4 names an object after its class, or repeats a label with and without its mnemonic."""
@@ -242,29 +288,20 @@ class Program:
             await self._bus.ask([Question(ref, "Accessible", "GetChildAtIndex", "i", (at,)) for at in places])
         )
 
-    async def _detail(self, ref: Ref, record: Record, role: Role) -> None:
+    async def _detail(self, ref: Ref, record: Record, role: Role, said: dict[str, Any]) -> None:
         """A field's value, and the other names of a control. A password's text is never asked for."""
         ask, one = self._bus.ask, self._bus.one
-        interfaces, relations, attributes, description = await ask(
-            [
-                *(
-                    Question(ref, "Accessible", each)
-                    for each in ("GetInterfaces", "GetRelationSet", "GetAttributes")
-                ),
-                get(ref, "Accessible", "Description"),
-            ]
-        )
-        has = {each.rpartition(".")[2] for each in interfaces or ()}
+        relations, attributes, length = map(said.get, ("relations", "attributes", "length"))
+        description = said.get("description", record.description)
+        has = {each.rpartition(".")[2] for each in said.get("interfaces") or ()}
+        if "Text" in has and role not in BUTTONS:
+            length = await one(get(ref, "Text", "CharacterCount"))
         if role == "combobox" and not self.gtk4:
             chosen = Question(ref, "Selection", "GetSelectedChild", "i", (0,))
             items = _refs([await one(chosen)]) if "Selection" in has else []
             record.value = await one(get(items[0], "Accessible", "Name")) or "" if items else record.name
             record.label = "" if record.label == record.value else record.label
-        elif (
-            "Text" in has
-            and role not in BUTTONS
-            and (length := await one(get(ref, "Text", "CharacterCount")))
-        ):
+        elif length:
             text = Question(ref, "Text", "GetText", "ii", (0, min(length, MOST_CHARACTERS)))
             record.value = "*" if role == "password" else await one(text) or ""
         elif "Value" in has and (number := await one(get(ref, "Value", "CurrentValue"))) is not None:
