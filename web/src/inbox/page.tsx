@@ -9,6 +9,7 @@ import { Preview } from "../parts/Preview";
 import { relative } from "../parts/words";
 import { type Macro, MacroItem } from "../recipes/Macro";
 import { type Run, RunItem } from "../recipes/Run";
+import { type Change, Changes } from "../selfmod/Changes";
 import type { Page } from "../shell/pages";
 
 interface Inbox {
@@ -23,16 +24,17 @@ export const page: Page = { path: "inbox", title: "Inbox", icon: InboxIcon, orde
 
 function View() {
   const proposals = useApi<Macro[]>("/macros", 30).data?.filter((macro) => macro.status === "proposed") ?? [];
+  const changes = useApi<Change[]>("/selfmod", 5).data ?? [];
   return (
     <Sheet title="Inbox" about="What waits for your decision.">
       <When loaded={useApi<Inbox>("/inbox", 3)}>
-        {(inbox) => <Waiting {...inbox} proposals={proposals} />}
+        {(inbox) => <Waiting {...inbox} proposals={proposals} changes={changes} />}
       </When>
     </Sheet>
   );
 }
 
-function Waiting(inbox: Inbox & { proposals: Macro[] }) {
+function Waiting(inbox: Inbox & { proposals: Macro[]; changes: Change[] }) {
   const { asks, approvals, runs, quarantined, insights, proposals } = inbox;
   if (!Object.values(inbox).some((list) => list.length)) {
     return (
@@ -63,6 +65,7 @@ function Waiting(inbox: Inbox & { proposals: Macro[] }) {
           ))}
         </Section>
       )}
+      <Changes changes={inbox.changes} />
       <Group title="Stopped runs" items={runs}>
         {(run) => <RunItem key={run.id} run={run} />}
       </Group>
