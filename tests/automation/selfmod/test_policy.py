@@ -113,12 +113,7 @@ def test_an_ordinary_path_passes(path):
 def test_every_protected_module_exists():
     """A rename must not leave a guard outside the policy."""
     for place in paths._PLACES:
-        assert (
-            "static" in place
-            or "selfmod" in place
-            or (ROOT / place).is_dir()
-            or (ROOT / f"{place}.py").is_file()
-        ), place
+        assert "static" in place or (ROOT / place).is_dir() or (ROOT / f"{place}.py").is_file(), place
 
 
 KEY = "ghp" + "_" + "a1B2" * 9
@@ -146,6 +141,7 @@ REFUSED = {
     "types off": (create(TOOL, "# mypy: ignore-errors"), "turns a check off"),
     "an encoding": (create(TOOL, "# coding: utf-7"), "encoding"),
     "a plugin": (create("tests/test_new.py", 'pytest_plugins = ["x"]'), "how other tests run"),
+    "a patch on import": (create("tests/test_new.py", "Gate.admit = None"), "what other tests use"),
     "other sides": (edit(TOOL, f"a/{GATE}", f"b/{GATE}"), "disagree"),
     "another new side": (edit(TOOL, new=f"b/{GATE}"), "disagree"),
     "another header": (edit(GATE, f"a/{TOOL}", f"b/{TOOL}"), "disagree"),

@@ -33,7 +33,9 @@ def objections(file: FileDiff, *, is_new: bool) -> Iterator[str]:
     elif path.endswith("/__init__.py") and (added or len(file.paths) > 1):
         yield "It would run before other tests do."
     elif is_new:
-        return
+        statements = (path.endswith(".py") and _parsed(file.side("+"))) or ()
+        if altering := next(filter(_alters_a_module, statements), None):
+            yield f"Line {altering.lineno} would alter, on import, what other tests use. Use monkeypatch."
     elif file.new != file.old:
         yield "An existing test may not be removed or moved."
     elif path.startswith("tests/support/"):
@@ -188,6 +190,15 @@ def _bound_by(statement: ast.stmt) -> set[str]:
     loops = [node.target for node in ast.walk(statement) if isinstance(node, ast.comprehension)]
     local = {id(node) for target in loops for node in ast.walk(target)}
     return {node.id for node in names if not isinstance(node.ctx, ast.Load) and id(node) not in local}
+
+
+def _alters_a_module(statement: ast.stmt) -> bool:
+    if isinstance(statement, _DEFINITIONS):
+        return False
+    targets = [node for node in ast.walk(statement) if isinstance(node, ast.Attribute | ast.Subscript)]
+    stored = [node for node in targets if not isinstance(node.ctx, ast.Load)]
+    of_another = any(isinstance(part, ast.Attribute) for node in stored for part in ast.walk(node))
+    return of_another or bool(_words(statement) & {"setattr", "delattr", "exit"})
 
 
 def _leaves_out(statement: ast.stmt) -> bool:
