@@ -168,7 +168,8 @@ def test_one_file_of_a_larger_program_gives_its_own_part(scanned):
     files = {
         "big/__init__.py": "",
         "big/top.py": "import click\n@click.group()\ndef top(): ...\n@top.command()\ndef other(): ...",
-        "big/part.py": "import click\nfrom .top import top\n@top.command()\n@click.option('--n')\ndef one(n): ...",
+        "big/part.py": "import click\nfrom .top import top\n@top.command()\n"
+        "@click.option('--n')\ndef one(n): ...",
     }
     assert outline(scanned(files, "big/part.py")) == {"": [], "one": ["--n"]}
 

@@ -104,9 +104,8 @@ def add(path: Path, name: str, framework: str | None, as_json: bool, **reach: An
     _show_actions(app, as_json)
     notice(f"Added {app.name}. It runs in {app.runs}.")
     for program in app.programs.values():
-        notice(
-            f"It starts as {shlex.join(program.argv)}, and may read {one_line(', '.join(program.reads), 300)}."
-        )
+        reads = one_line(", ".join(program.reads), 300)
+        notice(f"It starts as {shlex.join(program.argv)}, and may read {reads}.")
 
 
 @command.command("list")

@@ -33,7 +33,8 @@ class App:
     def runs(self) -> str:
         """Where its actions go, for a person."""
         if self.framework == "android":
-            return f"Android: {self.package} on {'the attached device' if self.device == 'android' else self.device}"
+            device = "the attached device" if self.device == "android" else self.device
+            return f"Android: {self.package} on {device}"
         return f"the browser: {self.url}" if self.url else f"the sandbox: {', '.join(self.programs)}"
 
     def to_text(self) -> str:

@@ -14,6 +14,7 @@ from memagen.tools.apps.scanning.python.describing import describe
 from memagen.tools.apps.scanning.python.expressions import called_name
 from memagen.tools.apps.scanning.python.libraries import Command, Parameter
 from memagen.tools.apps.scanning.python.modules import TELLING, Modules
+from memagen.tools.apps.scanning.python.plain import MISFITS
 from memagen.tools.apps.scanning.python.reader import ExhaustedError, Reader
 from memagen.tools.apps.scanning.python.values import UNKNOWN, Function, Instance, Module, Value, is_known
 
@@ -55,7 +56,7 @@ class _Survey:
     def _try(self, entry: Launch | None, work: Callable[[], object]) -> None:
         self._libraries.entry = entry
         self._reader.begin()
-        with suppress(ExhaustedError, RecursionError):
+        with suppress(ExhaustedError, RecursionError, *MISFITS):
             work()
 
     def _start(self, module: Module, function: str) -> None:

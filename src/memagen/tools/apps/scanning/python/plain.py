@@ -37,7 +37,7 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
-_MISFITS = (TypeError, ValueError, LookupError, AttributeError, OverflowError)
+MISFITS = (TypeError, ValueError, LookupError, AttributeError, OverflowError)
 _WIDE = re.compile(r"\d{4}|%\W*\*|:[^}]*\{")  # A format's width is the one way for it to fill the memory.
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
@@ -60,7 +60,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
 
 
 def attempt(function: Callable[..., Value], arguments: list[Value], keywords: Keywords) -> Value:
-    with suppress(*_MISFITS):
+    with suppress(*MISFITS):
         result = function(*arguments, **keywords)
         result = list(result) if isinstance(result, tuple) else result
         return UNKNOWN if isinstance(result, str | list | dict) and len(result) > LONGEST else result

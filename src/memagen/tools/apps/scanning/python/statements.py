@@ -36,7 +36,8 @@ class Statements(Expressions):
     def follow(self, body: Sequence[ast.stmt], scope: Scope, surely: bool = True) -> ast.stmt | None:
         """Gives the return, continue or break that certainly ends it."""
         for node in body:
-            with suppress(RecursionError):
+            # Branches that never run together can give a statement values that it could not take.
+            with suppress(RecursionError, *plain.MISFITS):
                 if ending := self._statement(node, scope, surely):
                     return ending
         return None

@@ -13,7 +13,10 @@ from memagen.tools.apps.scanning.react.texts import Spot, Texts, tidy
 _ARIA = ("aria-label", "ariaLabel", "accessibilityLabel")
 _MARKS = ("data-testid", "data-test", "data-cy", "id", "name", "placeholder", "title")
 _LABELLING = re.compile(r"(Form(ControlLabel|Item|Field|Group|Row|Control)?|Field|InputWrapper|Labeled)$")
-_TELLS = r"(?i)label|text|title|(?<!class)name$|^id$|testid|placeholder|icon|^to$|href|content|value|checked|source"
+_TELLS = (
+    r"(?i)label|text|title|(?<!class)name$|^id$|testid|placeholder|icon|^to$|href|content|value|checked"
+    r"|source"
+)
 _FIELDS = {"input", "select", "textarea"}
 _LABEL = re.compile(r"(^label|Label)$")
 _OPTION = re.compile(r"(^option|Option|MenuItem|SelectItem)$")
