@@ -164,6 +164,20 @@ def test_commands_that_register_themselves_are_found(scanned, loading):
     assert outline(found) == {"": [], "sync": ["--all"]}
 
 
+def test_options_that_are_a_dataclass_s_fields_are_found(scanned):
+    source = """
+        import click, clickdc
+        class Settings:
+            host: str = clickdc.option("--host")
+            port: int = clickdc.option("-P", "--port")
+
+        @click.command()
+        @clickdc.adddc("settings", Settings)
+        def main(settings): ...
+        """
+    assert outline(scanned({"tool.py": source})) == {"": ["--host", "--port"]}
+
+
 def test_one_file_of_a_larger_program_gives_its_own_part(scanned):
     files = {
         "big/__init__.py": "",

@@ -83,7 +83,7 @@ def _listing(actions: list[Action], goal: str, screen: str, earlier: Run | None,
             + 3 * (action.name in used)
         )
 
-    lines = []
+    lines: list[str] = []
     for action in sorted((each for each in actions if each.element), key=rank, reverse=True):
         takes = [
             f"{key}={_hint(action, key)}"

@@ -39,9 +39,9 @@ class Runs:
         self._parts = parts
 
     def begin(self, script: Script, session: str) -> str:
-        goal, text, variables = self._parts.scrubber.mask_json(
-            [script.goal, script.text, dict(script.variables)]
-        )
+        scrubber = self._parts.scrubber
+        goal, text = scrubber.mask(script.goal), scrubber.mask(script.text)
+        variables = scrubber.mask_json(dict(script.variables))
         row = {"id": (id := new_id().lower()[:8]), "app": script.app, "variables": json.dumps(variables)}
         row |= {
             "goal": _storable(goal),

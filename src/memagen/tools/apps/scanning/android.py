@@ -214,7 +214,7 @@ def _kind(view: str, given: dict[str, str]) -> tuple[Kind, str]:
         return "input", "text"
     if kind != "input" and ("onClick" in given or given.get("clickable") == "true"):
         return "button", ""
-    return kind, sort  # type: ignore[return-value]
+    return kind, sort
 
 
 def _package(project: Project) -> str:

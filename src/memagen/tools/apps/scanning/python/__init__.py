@@ -48,9 +48,9 @@ class _Survey:
                 self._try(_launch(module, function, script), partial(self._start, module, function))
         for module in modules:
             self._try(_launch(module), partial(self._reader.follow, module.guarded, module.scope))
-        for function in self._declaring(modules):
-            if not self._reader.entered[function.node]:
-                self._follow_alone(function)
+        for unreached in self._declaring(modules):
+            if not self._reader.entered[unreached.node]:
+                self._follow_alone(unreached)
         return self._result()
 
     def _try(self, entry: Launch | None, work: Callable[[], object]) -> None:

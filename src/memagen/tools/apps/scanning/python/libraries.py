@@ -114,8 +114,8 @@ class Libraries:
             flag, usual = _READY_MADE[name]
             flags = [each for each in arguments if isinstance(each, str) and each.startswith("-")]
             return self._parameter("option", flags or [flag], usual | keywords)
-        if name == "option_group":
-            return Native(lambda given, _: [self._call(each, given, {}) for each in arguments] and given[0])
+        if name in {"option_group", "adddc"}:
+            return Native(partial(self._declare_all, arguments))
         if name[:1].isupper():  # A type, such as Choice.
             return Instance(Class(name, [function]), {"arguments": arguments, **keywords})
         return UNKNOWN
@@ -196,7 +196,7 @@ class Libraries:
             self.place,
             dict(keywords),
         )
-        listed = {key: keywords.pop(key) for key in ("help", "aliases") if key in keywords}
+        listed: Keywords = {key: keywords.pop(key) for key in ("help", "aliases") if key in keywords}
         keywords.pop("name", None)
         made = self._call(parent.settings.get("parser_class"), [], keywords)
         if not isinstance(made, Command):
@@ -238,6 +238,14 @@ class Libraries:
             return target
 
         return Native(decorate)
+
+    def _declare_all(self, declared: list[Value], given: list[Value], _: Keywords) -> Value:
+        """Several options at once: cloup lists them, and clickdc keeps them as a dataclass's fields."""
+        for each in reversed(declared):
+            for decorator in reversed(list(each.attributes.values())) if isinstance(each, Class) else [each]:
+                if isinstance(decorator, Native):
+                    self._call(decorator, given, {})
+        return given[0]
 
     def _decorator(
         self, parent: Command | None, is_group: bool, arguments: list[Value], keywords: Keywords

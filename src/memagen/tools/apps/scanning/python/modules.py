@@ -33,7 +33,7 @@ class Modules:
             name = ".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
             text = "" if file.name == "__init__.py" and not file.exists() else self._project.text(file)
             tree = self._parse(file, text)
-            self._by_file[file] = tree and Module(name, file, root, tree, bool(TELLING.search(text)))
+            self._by_file[file] = Module(name, file, root, tree, bool(TELLING.search(text))) if tree else None
         return self._by_file[file]
 
     def find(self, name: str, importer: Module | None = None) -> Module | None:

@@ -153,9 +153,9 @@ class _Control:
         for spread in tag.spreads:
             yield from re.findall(r"""(?:register|get\w+Props)\(\s*["']([^"']+)""", source(spread))
         written = [tag.props[each] for each in (*_ARIA, "label", "text", "placeholder") if each in tag.props]
-        for each in (*written, *(part for child in tag.children for part in _expressions(child))):
-            if re.fullmatch(r"\{[\w.?]+\}", source(each)) and "children" not in source(each):
-                yield _spoken(re.sub(r"(this\.)?(props|state)\.", "", source(each)))
+        for node in (*written, *(part for child in tag.children for part in _expressions(child))):
+            if re.fullmatch(r"\{[\w.?]+\}", source(node)) and "children" not in source(node):
+                yield _spoken(re.sub(r"(this\.)?(props|state)\.", "", source(node)))
         yield from self._prop(tag, "icon", "iconName")
         inside = [*tag.within(), tag]
         icons = [
