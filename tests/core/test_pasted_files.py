@@ -85,6 +85,12 @@ def test_standard_input_is_read_as_a_file_is(monkeypatch):
         piped(bytes(range(256)))
 
 
+def test_a_recipe_of_too_many_values_is_refused_with_the_line():
+    with pytest.raises(DocumentError) as raised:
+        Document.read("name: a\nsteps: [" + "1," * 100_000 + "]")
+    assert (raised.value.line, raised.value.problem) == (2, "It has more than 100,000 values.")
+
+
 def test_tabs_in_a_description_are_named():
     with pytest.raises(UsageError, match=r"line 2.*not tabs"):
         load("paths:\n\t/a: {}", "api.yaml")

@@ -139,6 +139,13 @@ def arguments_text(arguments: Any) -> str:
     return arguments if isinstance(arguments, str) else "" if arguments is None else to_json(arguments)
 
 
+def extend(holder: JsonObject, key: str, more: str) -> None:
+    """Adds a fragment to a text. Python copies the whole text each time, unless nothing else holds it."""
+    text = holder.pop(key, None) or ""
+    text += more
+    holder[key] = text
+
+
 def count(tokens: Any) -> int:
     """A reply is worth more than its count, so one that is missing or no number is zero."""
     return int(tokens) if isinstance(tokens, int | float) and 0 < tokens < 2**53 else 0

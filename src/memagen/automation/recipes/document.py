@@ -2,7 +2,9 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, TypeAlias
 
 import yaml
@@ -13,6 +15,7 @@ Place: TypeAlias = tuple[str | int, ...]
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _MOST_VALUES = 100_000
+_TOO_MANY = f"It has more than {_MOST_VALUES:,} values."
 _QUOTE = 'A value that begins with {{, or has a template inside { } or [ ], needs quotes: "{{ name }}".'
 
 
@@ -31,6 +34,7 @@ class Document:
     def read(cls, text: str) -> "Document":
         document, text = cls(), as_pasted(text)
         try:
+            _require_few_values(text)
             root = yaml.compose(text, yaml.BaseLoader)
             document.data = root and document._value(root, ())
         except yaml.MarkedYAMLError as error:
@@ -55,7 +59,7 @@ class Document:
     def _value(self, node: yaml.Node, place: Place) -> Any:
         line = self._lines.setdefault(place, node.start_mark.line + 1)
         if len(self._lines) > _MOST_VALUES:
-            raise DocumentError(line, f"It has more than {_MOST_VALUES:,} values.")
+            raise DocumentError(line, _TOO_MANY)
         if not re.fullmatch(r"tag:yaml.org,2002:(str|seq|map)", node.tag):
             raise DocumentError(line, "A recipe holds plain values, with no tags. Put this one in quotes.")
         if isinstance(node, yaml.ScalarNode):
@@ -74,6 +78,15 @@ class Document:
             mapping[key.value] = self._value(each, (*place, key.value))
         merged = mapping.pop("<<") if isinstance(mapping.get("<<"), dict) else {}
         return merged | mapping
+
+
+def _require_few_values(text: str) -> None:
+    """The parser that gives the better errors takes many seconds to reach the limit."""
+    if len(text) > _MOST_VALUES and hasattr(yaml, "CBaseLoader"):
+        with suppress(yaml.YAMLError):
+            values = (each for each in yaml.parse(text, yaml.CBaseLoader) if isinstance(each, yaml.NodeEvent))
+            if (extra := next(islice(values, _MOST_VALUES, None), None)) and extra.start_mark:
+                raise DocumentError(extra.start_mark.line + 1, _TOO_MANY)
 
 
 def _plain(text: str) -> Any:

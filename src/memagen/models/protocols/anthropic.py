@@ -19,6 +19,7 @@ from memagen.models.wire import (
     WireEvent,
     count,
     encode_body,
+    extend,
     present,
     to_json,
 )
@@ -60,7 +61,7 @@ class Anthropic:
                     case "content_block_delta":
                         block = blocks.setdefault(frame.get("index", len(blocks) - 1), {"type": "text"})
                         for field in delta.keys() & {"text", "thinking", "signature", "partial_json"}:
-                            block[field] = (block.get(field) or "") + delta[field]
+                            extend(block, field, delta[field])
                     case "message_delta":
                         reason = delta.get("stop_reason") or reason
                         counts |= present(frame.get("usage") or {})

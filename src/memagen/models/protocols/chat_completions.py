@@ -23,6 +23,7 @@ from memagen.models.wire import (
     count,
     data_url,
     encode_body,
+    extend,
     present,
     to_json,
 )
@@ -195,7 +196,8 @@ def _add_details(details: list[JsonObject], pieces: Any) -> None:
         last = details[-1] if details else {}
         field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(piece.get("type"))
         if field and all(last.get(key) == piece.get(key) for key in ("type", "index")):
-            last.update(present(piece), **{field: (last.get(field) or "") + (piece.get(field) or "")})
+            last.update(present({**piece, field: None}))
+            extend(last, field, piece.get(field) or "")
         else:
             details.append(piece)
 
@@ -242,7 +244,7 @@ class _Calls:
             call.opaque = call.opaque or fragment.get("extra_content")
             if new.arguments.strip() and call.arguments == "{}":
                 call.arguments = ""
-            call.arguments += new.arguments
+            extend(vars(call), "arguments", new.arguments)
 
     def _continued(self, index: int | None, new: NativeCall) -> NativeCall | None:
         indexed = None if index is None else self._by_index.get(index)
@@ -259,7 +261,7 @@ def _starts_another(call: NativeCall, new: NativeCall) -> bool:
     if new.name and call.name and new.name != call.name:
         return True
     renamed = bool(new.name and call.name and new.id and new.id != call.id)
-    if call.arguments in {"", "{}"}:
+    if call.arguments in ("", "{}"):
         return renamed and bool(call.arguments)
     return (renamed or new.arguments.lstrip().startswith("{")) and _is_whole(call.arguments)
 
