@@ -169,7 +169,7 @@ def test_options_that_are_a_dataclass_s_fields_are_found(scanned):
         import click, clickdc
         class Settings:
             host: str = clickdc.option("--host")
-            port: int = clickdc.option("-P", "--port")
+            port: int = clickdc.option("-P")
 
         @click.command()
         @clickdc.adddc("settings", Settings)
@@ -192,6 +192,21 @@ def test_scripts_with_the_same_options_stay_apart(scanned):
     script = "import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument('--fast')\n"
     found = scanned({"one.py": script, "two": f"#!/usr/bin/env python3\n{script}"})
     assert sorted(found.launches) == ["one", "two"]
+
+
+def test_a_parser_that_is_built_twice_is_one_program(scanned):
+    source = """
+        import argparse
+        class Parser(argparse.ArgumentParser):
+            def __init__(self):
+                super().__init__()
+                self.add_argument("--fast")
+        def main():
+            Parser().parse_args()
+        def usage():
+            return Parser().format_help()
+        """
+    assert [each.label for each in scanned({"tool.py": source}).elements] == ["tool", "--fast"]
 
 
 def test_nothing_is_run_and_endless_code_ends(scanned, tmp_path):

@@ -191,9 +191,9 @@ class _Survey:
             same = names.get(launch) or (None if root.started_by else names.get(root.place))
             name = (root.framework == "argparse" and same) or _unused(_program(root, launch), launches)
             elements = self._own(list(describe(root, (name,), self._project)))
-            shape = {(e.kind, e.label, e.file, e.line, *e.command[1:]) for e in elements[1:]} | {
-                (root.place,)
-            }
+            shape: set[tuple[object, ...]] = {(e.label, e.file, e.line, *e.command[1:]) for e in elements[1:]}
+            if not shape and root.framework == "click":  # A command with no options is still a program.
+                shape = {(root.place,)}
             if not elements or (not launch.script and any(shape <= each for each in shapes)):
                 continue
             names = {launch: name, root.place: name} | names

@@ -242,9 +242,12 @@ class Libraries:
     def _declare_all(self, declared: list[Value], given: list[Value], _: Keywords) -> Value:
         """Several options at once: cloup lists them, and clickdc keeps them as a dataclass's fields."""
         for each in reversed(declared):
-            for decorator in reversed(list(each.attributes.values())) if isinstance(each, Class) else [each]:
-                if isinstance(decorator, Native):
-                    self._call(decorator, given, {})
+            fields = each.attributes if isinstance(each, Class) else {"": each}
+            for name, decorator in reversed(fields.items()):
+                if isinstance(decorator, Native) and isinstance(self._call(decorator, given, {}), Function):
+                    made = given[0].attributes[_PARAMETERS][-1]
+                    named = f"--{name.replace('_', '-')}" if made.style == "option" else name
+                    made.names = list(dict.fromkeys([named, *made.names])) if name else made.names
         return given[0]
 
     def _decorator(
