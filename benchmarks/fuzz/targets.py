@@ -76,7 +76,7 @@ def streams() -> Target:
 
     async def ask(kind: str) -> None:
         endpoint = Endpoint("fuzz", kind, "m", "http://model.invalid")
-        wire = kinds[kind](endpoint, Canned(time.time))
+        wire = kinds[kind](endpoint, Canned(time.time, print))
         member = Member(endpoint, wire, ModelFacts(), Vault(), book, spend)
         assert type((await member.profile()).context_window) is int
         events = [event async for event in member.stream(Request("", HELLO, TOOLS))]
