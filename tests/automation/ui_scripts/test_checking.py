@@ -75,3 +75,8 @@ def test_each_wrong_line_is_named_by_its_number(apps, app, line, problem):
 def test_a_misspelt_variable_is_not_passed_over(apps):
     with pytest.raises(ScriptError, match=r'no line uses \$nmae. Did you mean "name"'):
         steps_of("set name a\nrun add $name", apps["notes"], {"nmae": "b"})
+
+
+def test_a_script_may_be_pasted_with_its_code_fence(apps):
+    (step,) = steps_of("```text\nclick save\n```\n", apps["shop"], {})
+    assert (step.line, step.text) == (2, "click save")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from memagen.automation.ui_scripts.language import LineError, Word, words_of
 from memagen.core.errors import UsageError, did_you_mean
 from memagen.core.messages import JsonObject, ToolSpec
+from memagen.core.pasted import as_pasted
 from memagen.parsing.arguments import check, coerce
 from memagen.tools.apps.actions import Action, actions_of, slug
 from memagen.tools.apps.app import App
@@ -76,7 +77,7 @@ def verbs_of(app: App) -> Mapping[str, str]:
 def steps_of(script: str, app: App, given: Mapping[str, str], name: str = "The script") -> list[Step]:
     """Raises ScriptError with every problem. A `given` variable beats the script's own `set`."""
     reader, steps, problems = _Reader(app, given), [], []
-    for number, line in enumerate(script.split("\n"), 1):
+    for number, line in enumerate(as_pasted(script).split("\n"), 1):
         try:
             if words := words_of(line):
                 steps.append(replace(reader.step(words), line=number, text=line.strip()))

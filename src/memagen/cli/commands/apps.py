@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -264,11 +263,10 @@ def _show_actions(app: "App", as_json: bool) -> None:
 
 def _read(script: str) -> tuple[str, str]:
     """Its text, and what errors call it."""
-    from memagen.core.decoding import decode, read_text
+    from memagen.core.decoding import read_standard_input, read_text
 
     if script == "-":
-        decoded = decode(sys.stdin.buffer.read())
-        return "\n".join(decoded.text.splitlines()) if decoded else "", "The script"
+        return read_standard_input(), "The script"
     first = next(iter(script.split()), "")
     is_lines = "(" in script or "\n" in script or (first != script and not set(first) & set("./\\"))
     if is_lines and not os.path.exists(script):
