@@ -85,6 +85,16 @@ async def test_a_vault_secret_is_refused_and_not_kept(runtime, home):
     assert "sesame" not in next(home.glob("selfmod/changes/*")).read_text()
 
 
+async def test_a_mail_gives_its_subject_as_the_title(runtime, top, memagen):
+    loosen(runtime, "selfmod.enabled")
+    title = "Réparer l’horloge" + ", et encore" * 6
+    plant(top, {"src/memagen/runtime.py": ""})
+    commit_all(top, title)
+    mail = git(top, "format-patch", "--stdout", "-1")
+    told = memagen("selfmod", "propose", "-", stdin=mail, status=3).stdout
+    assert f"is refused: {title}\n" in told
+
+
 @pytest.mark.parametrize("backend", ["none", "landlock"])
 async def test_there_is_no_trial_without_a_private_loopback(runtime, desk, monkeypatch, backend):
     monkeypatch.setenv("MEMAGEN_SANDBOX", backend)

@@ -80,6 +80,10 @@ def reasons(text):
             "tox.ini",
             "docs/.gitattributes",
         ),
+        *("src/memagen/tools/desktop/own.py", "src/memagen/tools/desktop/pace/__init__.py"),
+        *("src/memagen/tools/browser/tunnel.py", "src/memagen/tools/fetch/onward.py"),
+        *("src/memagen/server/web/public.py", "web/src/chat/Asking.tsx", "web/src/inbox/page.tsx"),
+        *("src/memagen/safety/.gitkeep", "docs/.git/.gitkeep", "docs/.gitkeep/.gitkeep"),
         *(".gitignore", ".gitmodules", "examples/.env", "examples/server.pem"),
     ],
 )
@@ -101,6 +105,7 @@ def test_a_protected_path_is_refused_in_every_role(path):
         *("src/memagen/catalog/index.py", "src/memagen/agent/loop.py", "src/memagen/store/sessions.py"),
         *("web/src/setup/page.tsx", "examples/recipes/a.yaml", "benchmarks/gate.py", "docs/a..b.md"),
         *("docs/conftest.md", "docs/file-lock.md", "scripts.md", "src/memagen/tools/dockerfile.py"),
+        *("src/memagen/tools/desktop/labels.py", "web/src/chat/page.tsx", "docs/images/.gitkeep"),
         *("docs/two words.md", "docs/café.md", "src/memagen/server/web/routes/setup.py"),
     ],
 )
@@ -113,7 +118,8 @@ def test_an_ordinary_path_passes(path):
 def test_every_protected_module_exists():
     """A rename must not leave a guard outside the policy."""
     for place in paths._PLACES:
-        assert "static" in place or (ROOT / place).is_dir() or (ROOT / f"{place}.py").is_file(), place
+        names = {each.stem.lower() for each in (ROOT / place).parent.iterdir()}
+        assert "static" in place or Path(place).name in names, place
 
 
 KEY = "ghp" + "_" + "a1B2" * 9
@@ -138,6 +144,26 @@ REFUSED = {
     "a password": (create(TOOL, f'db_password = "{"k9Zq" * 6}"'), "password"),
     "a bare key": (create("docs/x.md", f"export MY_API_KEY={'k9Zq' * 6}"), "password or key"),
     "a password in a URL": (create("docs/x.md", f"postgresql://me:{'k9Zq' * 4}@db/x"), "in a URL"),
+    "an annotated key": (create(TOOL, f'SECRET_KEY: str = "{"k9Zq" * 6}"'), "password or key"),
+    "a password with signs": (create(TOOL, f'password = "{"k9!Z" * 4}"'), "password or key"),
+    "a key in hex": (create("docs/x.md", f"api-key: {'0a1f' * 8}"), "password or key"),
+    "a header": (create(TOOL, f'x = {{"Authorization": "Bearer {"k9Zq" * 6}"}}'), "in a header"),
+    "a webhook": (create(TOOL, f'x = "hooks.slack.com/services/T1/B1/{"k9Zq" * 6}"'), "webhook"),
+    "a token in a line that is quoted": (
+        edit("tests/test_a.py").replace("two", KEY).replace("three", KEY),
+        "token",
+    ),
+    "all types ignored": (create(TOOL, "# type: ignore\nx = 1"), "turns a check off"),
+    "an encoding that moves up": (
+        edit(TOOL).replace(HUNK, "@@ -1,3 +1,2 @@\n-\n \n # coding: utf-7\n"),
+        "encoding",
+    ),
+    "another name for patch(1)": (f"Index: {GATE}\n--- {TOOL}\n+++ {TOOL}\n{HUNK}", "safety code"),
+    "a patch in a class": (create("tests/test_new.py", "class A:\n    Gate.admit = None"), "other tests use"),
+    "a started mock": (create("tests/test_new.py", 'mock.patch("a.b").start()'), "other tests use"),
+    "a hidden plugin": (create("tests/test_new.py", 'globals()["pytest_plugins"] = "x"'), "other tests use"),
+    "a hook": (create("tests/test_new.py", "def pytest_runtest_call(): ..."), "how other tests run"),
+    "an exit": (create("tests/test_new.py", "def test_a():\n    os._exit(0)"), "how other tests run"),
     "types off": (create(TOOL, "# mypy: ignore-errors"), "turns a check off"),
     "an encoding": (create(TOOL, "# coding: utf-7"), "encoding"),
     "a plugin": (create("tests/test_new.py", 'pytest_plugins = ["x"]'), "how other tests run"),
@@ -174,6 +200,7 @@ DATE = "\t2026-01-02 03:04:05.000000000 +0000"
 PASSED = {
     "plain": f"--- a/{TOOL}\n+++ b/{TOOL}\n{HUNK}",
     "diff -ru": f"diff -ru old/{TOOL} new/{TOOL}\n--- old/{TOOL}{DATE}\n+++ new/{TOOL}{DATE}\n{HUNK}",
+    "svn": f"Index: {TOOL}\n{'=' * 67}\n--- {TOOL}\t(revision 1)\n+++ {TOOL}\t(working copy)\n{HUNK}",
     "a backup": f"--- {TOOL}.orig{DATE}\n+++ {TOOL}{DATE}\n{HUNK}",
     "from here": f"--- ./{TOOL}\n+++ ./{TOOL}\n{HUNK}",
     "no prefix": edit(TOOL).replace("a/", "").replace("b/", ""),
@@ -199,6 +226,24 @@ def test_text_that_only_looks_like_a_header_or_a_secret_passes():
     assert reasons(edit(TOOL).replace("-two", f"-{KEY}")) == ""
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "API_KEY=your-api-key-goes-here-123",
+        'token = "refresh_token_for_user_42"',
+        'secret = "MEMAGEN_SECRET_V2_VARIABLE"',
+        'header = "Bearer YOUR_ACCESS_TOKEN_HERE"',
+        'token = "https://auth.host/oauth2/v2x9/Token"',
+        "x = 1\ny = 2\n# Mind the decoding: bytes come first.",
+        'def test_a():\n    assert "pytest_plugins" not in TEXT  # Nor os._exit.',
+        'def test_a(monkeypatch):\n    monkeypatch.setattr(Gate, "x", 1)',
+        'if __name__ == "__main__":\n    sys.exit(pytest.main([__file__]))',
+    ],
+)
+def test_placeholders_mentions_and_the_usual_idioms_pass(text):
+    assert reasons(create(TOOL, text) + create("tests/test_new.py", text)) == ""
+
+
 def test_a_model_may_miscount_but_hides_nothing_by_it():
     miscounted = edit(TOOL).replace("-1,2 +1,2", "-1,9 +1,7")
     assert patch.write(judge(miscounted, recount=True).files) == edit(TOOL)
@@ -212,6 +257,7 @@ def test_a_model_may_miscount_but_hides_nothing_by_it():
         ("diff", "-M", "HEAD~2"),
         ("diff", "--no-prefix", "HEAD~2"),
         ("format-patch", "--stdout", "-2"),
+        ("format-patch", "--stdout", "--attach", "-2"),
         ("log", "-p", "--reverse", "-2"),
     ],
 )
@@ -237,6 +283,8 @@ def test_what_is_written_again_makes_the_same_tree(tmp_path, command):
 
 
 TESTS = """\
+'''Tests of the clock.'''
+
 import pytest
 
 from memagen.tools.clock import hour
@@ -300,6 +348,10 @@ def changed(old, new, context=3):
         (LAST, LAST + "\n\ndef test_last():\n    pass\n"),
         (LAST, LAST + "\n\ndef hour(zone):\n    return 1\n"),
         (LAST, LAST + "\n\ndel test_hour\n"),
+        (LAST, LAST + "\n\nclass Later:\n    globals().clear()\n"),
+        (LAST, LAST + "\n\ndef test_new(x=globals().clear()):\n    pass\n"),
+        ("clock.'''", "clock.'''; __test__ = False"),
+        ('        "UTC",\n', '        "CET"\n'),
         (LAST, LAST + "\n\ntest_hour = None\n"),
         (LAST, LAST + "\n\ntest_hour.__test__ = False\n"),
         (LAST, LAST + "\n\n@pytest.fixture(autouse=True)\ndef quiet():\n    pytest.skip()\n"),
@@ -324,6 +376,7 @@ def test_an_existing_test_cannot_be_weakened(old, new, context):
         ("import pytest\n", "import os\n\nimport pytest\n"),
         ("LIMIT = 3\n", "LIMIT = 3\nZONES = [each for each in 'ab']\n"),
         ("# In any zone.", "# Wherever it is."),
+        ("Tests of the clock.", "What the clock says."),
     ],
 )
 def test_tests_can_be_added_to(old, new, context):
@@ -337,6 +390,7 @@ def test_a_case_or_a_test_can_be_added_between_others():
 
 def test_a_file_of_tests_can_be_made_but_not_removed_or_moved():
     assert reasons(create("tests/test_new.py", TESTS) + create("tests/new/__init__.py", "")) == ""
+    assert reasons(create("tests/new/__init__.py", '"""New tests."""')) == ""
     deleted = "diff --git a/tests/test_a.py b/tests/test_a.py\ndeleted file mode 100644\n"
     for text in (deleted, move("tests/test_a.py", "tests/a.py"), move("tests/test_a.py", "docs/test_a.py")):
         assert "removed or moved" in reasons(text)

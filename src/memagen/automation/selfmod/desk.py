@@ -11,6 +11,7 @@ from memagen.agent.parts import Parts
 from memagen.automation.selfmod import candidate, checks, patch, policy, trial
 from memagen.automation.selfmod.cell import require_sandbox
 from memagen.automation.selfmod.git import Checkout, GitError
+from memagen.automation.selfmod.leaks import secret_in
 from memagen.automation.selfmod.ledger import Change, Evidence, Ledger, Status
 from memagen.core.errors import MemagenError, RefusedError
 
@@ -65,7 +66,7 @@ class Desk:
         added = "\n".join(
             [title, *verdict.paths, *(line for file in verdict.files for line in file.side("+"))]
         )
-        if leak := parts.scrubber.leak_in(added) or policy.secret_in(title):
+        if leak := parts.scrubber.leak_in(added) or secret_in(title):
             title, found = "(withheld, since the patch holds a secret)", [*found, f"It holds {leak}."]
         elif parts.scrubber.has_mask(added):
             found.append("It would save a mask in place of the secret that it hides.")

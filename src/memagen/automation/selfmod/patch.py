@@ -24,6 +24,7 @@ _FOREIGN = re.compile(
     r"|Submodule \S+ \w+\.\.|Symbolic links .* differ"
 )
 _ENCODED = re.compile(r"Content-Transfer-Encoding:\s*(base64|quoted-printable)", re.IGNORECASE)
+_MAIL_END = re.compile(r"-- ?|-{14}\d+\.\d+.*--")  # Before git's signature, or after its attachment.
 _BACKUP = re.compile(r"(\.(orig|old|bak|new)|~)$")
 _NO_NEWLINE = "\\ No newline at end of file"
 
@@ -102,12 +103,16 @@ class _Reader:
         self._at = 0
 
     def files(self) -> Iterator[FileDiff]:
+        indexed: list[str] = []  # patch(1) may prefer the name after "Index:" to those in the header.
         while self._at < len(self._lines):
             line = self._header()
-            if line.startswith("diff --git "):
-                yield self._git_file()
-            elif self._sides_begin(self._at):
-                yield self._plain_file()
+            if (by_git := line.startswith("diff --git ")) or self._sides_begin(self._at):
+                file = self._git_file() if by_git else self._plain_file()
+                yield replace(file, written=(*file.written, *indexed))
+                indexed.clear()
+            elif line.startswith("Index:"):
+                indexed.append(names.unquoted(line.removeprefix("Index:").strip()))
+                self._at += 1
             elif _BINARY.fullmatch(line):
                 raise self._fault("It changes a binary file")
             elif _ENCODED.match(line):
@@ -230,7 +235,7 @@ class _Reader:
 
     def _in_hunk(self, at: int) -> bool:
         line = self._header(at)
-        signature = line in ("-- ", "--") and self._header(at + 1)[:1] not in (" ", "+", "-")
+        signature = bool(_MAIL_END.fullmatch(line)) and self._header(at + 1)[:1] not in (" ", "+", "-")
         return at < len(self._lines) and line[:1] in " +-\\" and not signature and not self._sides_begin(at)
 
     def _sides_begin(self, at: int) -> bool:

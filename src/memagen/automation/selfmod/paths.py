@@ -13,10 +13,15 @@ _PACKAGE = "src/memagen/"
 # mypy would take for it. All are in lower case.
 _MODULES = {
     "the safety code": (
-        *("safety", "core/approval", "core/config/confinement", "server/guard", "server/web/sign_in"),
-        *("cli/approver", "cli/typed_phrase"),
+        *("safety", "core/approval", "core/config/confinement", "catalog/granting"),
+        *("cli/approver", "cli/typed_phrase", "server/guard", "server/gateway/asking"),
         *(f"cli/commands/{name}" for name in ("approvals", "audit", "grants", "toggles", "vault")),
-        *(f"server/web/routes/{name}" for name in ("safety", "toggles")),
+        *(f"server/web/{name}" for name in ("app", "public", "sign_in")),
+        *(f"server/web/routes/{name}" for name in ("inbox", "safety", "toggles")),
+    ),
+    "a tool's own guards": (
+        *("tools/desktop/own", "tools/desktop/pace", "tools/desktop/launching", "tools/git/repository"),
+        *("tools/browser/traffic", "tools/browser/tunnel", "tools/fetch/onward", "tools/fetch/secrets"),
     ),
     "the dispatcher": ("catalog/dispatch",),
     "the runtime, which wires the guards": ("runtime",),
@@ -34,7 +39,7 @@ _MODULES = {
 }
 _PLACES = {
     **{f"{_PACKAGE}{name}": what for what, modules in _MODULES.items() for name in modules},
-    "web/src/safety": "the safety code",
+    **{f"web/src/{name}": "the safety code" for name in ("safety", "inbox", "chat/asking", "shell/signin")},
     "web/src/selfmod": "self-modification",
     "scripts": "the project's scripts",
 }
@@ -43,37 +48,14 @@ _NAMES = {
     "the set-up of the tests": ("conftest", "conftest.py*"),
     "CI": (".ci", ".github", ".gitlab*", ".circleci", ".travis*", "jenkinsfile", "azure-pipelines*"),
     "packaging or dependencies": (
-        *(
-            "pyproject.toml",
-            "setup.cfg",
-            "manifest.in",
-            "hatch_build.py",
-            "hatch.toml",
-            "uv.toml",
-            "pip.conf",
-        ),
+        *("pyproject.toml", "setup.cfg", "manifest.in", "hatch_build.py", "hatch.toml", "uv.toml"),
         *("*requirements*.txt", "*requirements*.in", "constraints*.txt", "pipfile", "*.lock", "pylock*.toml"),
-        *(
-            "environment.y*ml",
-            "package.json",
-            "*-lock.json",
-            "*-lock.yaml",
-            "npm-shrinkwrap.json",
-            "node_modules",
-        ),
-        *("*.dist-info", "*.egg-info", "*.egg-link", "*.egg", "*.whl"),
+        *("pip.conf", "environment.y*ml", "*.dist-info", "*.egg-info", "*.egg-link", "*.egg", "*.whl"),
+        *("package.json", "*-lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "node_modules"),
     ),
     "what Python runs or loads unseen": (
-        *(
-            "*.pth",
-            "sitecustomize.py*",
-            "usercustomize.py*",
-            "sitecustomize",
-            "usercustomize",
-            "pyvenv.cfg",
-            "__pycache__",
-        ),
-        *("*.pyc", "*.pyo", "*.pyd", "*.so", "*.dylib", "*.dll"),
+        *("sitecustomize", "sitecustomize.py*", "usercustomize", "usercustomize.py*", "*.pth", "pyvenv.cfg"),
+        *("__pycache__", "*.pyc", "*.pyo", "*.pyd", "*.so", "*.dylib", "*.dll"),
     ),
     "a tool's settings": (
         *("pytest.ini", "pytest.toml", "tox.ini", "tox.toml", "noxfile.py", "ruff.toml", "mypy.ini"),
@@ -105,7 +87,7 @@ def objection(path: str) -> str | None:
 def protection(path: str) -> str | None:
     """What a protected path is part of."""
     path = folded(path)
-    parts = path.split("/")
+    parts = path.removesuffix("/.gitkeep").split("/")
     for place, what in _PLACES.items():
         if re.match(rf"{re.escape(place)}($|/|\.(?!md$))", path) or place.startswith(f"{path}/"):
             return what

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memagen.automation.selfmod import patch, paths, weakening
+from memagen.automation.selfmod.leaks import secret_in
 from memagen.automation.selfmod.patch import FileDiff
-from memagen.safety.key_shapes import key_shape_in
 
 MOST_BYTES = 200_000
 MOST_LINES = 2000
@@ -15,18 +15,8 @@ TOO_LARGE = f"It is larger than {MOST_BYTES:,} bytes. Split it into changes that
 
 _PLAIN, _EXECUTABLE = "100644", "100755"
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_SWITCHES = re.compile(
-    r"\s*#\s*((ruff|flake8)\s*:\s*noqa\s*$|mypy\s*:|.*?coding[:=]\s*(?!\s|utf-?8\b))", re.I
-)
-_NAMED = r"(secret|password|passwd|token|api_?key|(access|private|secret)_?key)[\"']?\s*[:=]\s*"
-_RANDOM = r"(?=[\w+/=-]{0,99}[0-9])(?=[\w+/=-]{0,99}[a-z])(?!\S{0,99}(example|dummy|fake|test|xxxx))"
-_SECRETS = {
-    "a password or key": re.compile(
-        rf"{_NAMED}([\"']{_RANDOM}[\w+/=-]{{20,}}[\"']|{_RANDOM}[a-z0-9+/=-]{{20,}}$)", re.I | re.M
-    ),
-    "a password in a URL": re.compile(rf"://[^\s:/@]{{1,99}}:{_RANDOM}[\w+%=-]{{12,99}}@", re.I),
-    "a signed token": re.compile(r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}"),
-}
+_SWITCH = re.compile(r"\s*#\s*((ruff|flake8)\s*:\s*noqa\s*$|mypy\s*:|type\s*:\s*ignore)", re.IGNORECASE)
+_ENCODING = re.compile(r"\s*#.*?coding[:=]\s*(?!\s|utf-?8\b)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -70,16 +60,13 @@ def objections(files: Sequence[FileDiff]) -> list[Objection]:
         refused = list(_of_names(file))
         is_new = file.old in created or file.copied or not paths.is_test(file.old or "")
         reasons = [*_of_kind(file), *_of_content(file)]
-        if not refused and any(map(paths.is_test, file.paths)):
+        # These reasons quote the patch, so none is given for a file that may hold a secret.
+        if not refused and not reasons and any(map(paths.is_test, file.paths)):
             reasons += weakening.objections(file, is_new=is_new)
         found += [*refused, *(Objection(file.paths[0], reason) for reason in reasons)]
         if file.old is None:
             created.add(file.new)
     return list(dict.fromkeys(found))
-
-
-def secret_in(text: str) -> str | None:
-    return key_shape_in(text) or next((name for name, shape in _SECRETS.items() if shape.search(text)), None)
 
 
 def _of_names(file: FileDiff) -> Iterator[Objection]:
@@ -108,5 +95,10 @@ def _of_content(file: FileDiff) -> Iterator[str]:
         yield f"It adds the character {unseen[0]!a}, which is binary or hides text from a reviewer."
     if secret := secret_in(text):
         yield f"It adds what looks like {secret}. Secrets belong in the vault."
-    if paths.folded(file.new or "").endswith(".py") and any(map(_SWITCHES.match, added)):
-        yield "A comment in it turns a check off for the whole file, or changes its encoding."
+    if paths.folded(file.new or "").endswith(".py"):
+        if any(map(_SWITCH.match, added)):
+            yield "A comment in it turns a check off for the whole file."
+        # Python reads an encoding from the first two lines alone, which a removal may change too.
+        top = [line for hunk in file.hunks for line in hunk.side(" +")[: max(3 - hunk.new_start, 0)]]
+        if any(_ENCODING.match(line.lstrip("\ufeff")) for line in top):
+            yield "A comment at its top changes its encoding, so that it may not read as it runs."

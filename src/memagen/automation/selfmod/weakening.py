@@ -27,14 +27,16 @@ _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue, ast.Yield, ast.YieldFr
 def objections(file: FileDiff, *, is_new: bool) -> Iterator[str]:
     """For a file among the tests."""
     path = folded(file.new or "")
-    added = [line for line in file.side("+") if _counts(line)]
-    if path.endswith(".py") and (found := _STEERS_PYTEST.search("\n".join(added))):
+    added = file.side("+")
+    statements = _parsed(added) if path.endswith(".py") else []
+    if path.endswith(".py") and (found := _STEERS_PYTEST.search(_without_text(added))):
         yield f"`{found[0]}` could change how other tests run."
-    elif path.endswith("/__init__.py") and (added or len(file.paths) > 1):
+    elif path.endswith("/__init__.py") and (
+        len(file.paths) > 1 or (any(map(_counts, added)) and not _is_docstring(added))
+    ):
         yield "It would run before other tests do."
     elif is_new:
-        statements = (path.endswith(".py") and _parsed(file.side("+"))) or ()
-        if altering := next(filter(_alters_a_module, statements), None):
+        if altering := next(filter(_alters_a_module, statements or ()), None):
             yield f"Line {altering.lineno} would alter, on import, what other tests use. Use monkeypatch."
     elif file.new != file.old:
         yield "An existing test may not be removed or moved."
@@ -65,6 +67,10 @@ def _of_hunk(hunk: Hunk, file: FileDiff) -> Iterator[str]:
         while removed and added and removed[0] == added[0]:
             before.append(removed.pop(0))
             del added[0]
+        previous = next(filter(_counts, reversed(before)), "")
+        opens = previous.endswith(":") and _DEFINITION.match(previous) if previous else hunk.old_start == 1
+        if opens and _is_docstring(removed) and _is_docstring(added):
+            continue
         if removed and not (_imports(removed) and _imports(removed) <= _imports(added)):
             yield f"It removes or changes a line of an existing test: {removed[0].strip()[:100]}"
             continue
@@ -119,6 +125,8 @@ def _of_statement(statement: ast.stmt, indent: int, at_an_end: bool, known: str)
     if any(map(_SPECIAL.fullmatch, bound)) or "autouse" in _words(statement):
         return "It would act on the existing tests"
     if isinstance(statement, _DEFINITIONS):
+        if _alters_a_module(statement):
+            return "It would alter, on import, what the existing tests use"
         # Methods of two classes may share a name.
         taken = rf"^ {{{indent}}}(async +)?def {statement.name}\b" if indent else rf"\b{statement.name}\b"
         if re.search(taken, known, re.MULTILINE):
@@ -193,19 +201,66 @@ def _bound_by(statement: ast.stmt) -> set[str]:
 
 
 def _alters_a_module(statement: ast.stmt) -> bool:
-    if isinstance(statement, _DEFINITIONS):
-        return False
-    targets = [node for node in ast.walk(statement) if isinstance(node, ast.Attribute | ast.Subscript)]
-    stored = [node for node in targets if not isinstance(node.ctx, ast.Load)]
-    of_another = any(isinstance(part, ast.Attribute) for node in stored for part in ast.walk(node))
-    return of_another or bool(_words(statement) & {"setattr", "delattr", "exit"})
+    for node in _run_on_import(statement):
+        match node:
+            case ast.Attribute(ctx=ast.Store() | ast.Del()):
+                return True
+            case ast.Subscript(ctx=ast.Store() | ast.Del()) if any(
+                isinstance(part, ast.Attribute) for part in ast.walk(node.value)
+            ):
+                return True
+            case ast.Name(id="setattr" | "delattr" | "exit" | "exec" | "eval" | "globals"):
+                return True
+            case ast.Attribute(attr="setattr" | "delattr" | "exit"):
+                return True
+            case ast.Attribute(attr="start" | "__enter__") if "patch" in _words(node):
+                return True
+    return False
+
+
+def _run_on_import(statement: ast.stmt) -> Iterator[ast.AST]:
+    waiting: list[ast.AST] = [statement]
+    while waiting:
+        yield (node := waiting.pop())
+        match node:
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                waiting += [*node.decorator_list, node.args]
+            case ast.If(test=ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
+                waiting += node.orelse
+            case _:
+                waiting += ast.iter_child_nodes(node)
+
+
+def _without_text(lines: Sequence[str]) -> str:
+    """The code without its comments, and without its strings if it can be parsed."""
+    if (statements := _parsed(lines)) is None:
+        return "\n".join(filter(_counts, lines))
+    found = []
+    for node in ast.walk(ast.Module(statements, [])):
+        match node:
+            case ast.Attribute(value=ast.Name(id=owner), attr=name):
+                found.append(f"{owner}.{name}")
+            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
+                found.append(f"def {name}")
+            case _:
+                found += (
+                    getattr(node, key, None) or "" for key in ("id", "attr", "name", "asname", "module")
+                )
+    return "\n".join(map(str, found))
+
+
+def _is_docstring(lines: Sequence[str]) -> bool:
+    match _parsed([dedent("\n".join(lines))]):
+        case [ast.Expr(value=ast.Constant(value=str()))]:
+            return True
+    return False
 
 
 def _leaves_out(statement: ast.stmt) -> bool:
     return bool(_words(statement) & _LEAVES_OUT) or any(isinstance(n, _JUMPS) for n in ast.walk(statement))
 
 
-def _words(statement: ast.stmt) -> set[str]:
+def _words(statement: ast.AST) -> set[str]:
     return {getattr(node, key, "") for node in ast.walk(statement) for key in ("id", "attr", "arg", "name")}
 
 

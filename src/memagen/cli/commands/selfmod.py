@@ -62,10 +62,8 @@ def check(file: str, as_json: bool) -> int:
 def propose(file: str, title: str, as_json: bool) -> int:
     """Put a patch of your own through the trial, as the agent's are."""
     text, runtime = _read(file), open_runtime()
-    if subject := re.search(r"^Subject: (?:\[.*?\] *)?(.*(?:\n .*)*)", text, re.MULTILINE):
-        title = title or subject[1]
     desk = _desk(runtime)
-    change = run_async(runtime, desk.propose(title or f"Apply {Path(file).name}", text))
+    change = run_async(runtime, desk.propose(title or _subject(text) or f"Apply {Path(file).name}", text))
     say_json(_whole(change, desk)) if as_json else say("\n".join(_summary(change, desk)))
     if halt := desk.halt():
         notice(halt)
@@ -204,6 +202,13 @@ def _read(file: str) -> str:
     if decoded := decode(data):
         return decoded.text
     raise RefusedError("The patch holds binary data, which nobody can review.")
+
+
+def _subject(mail: str) -> str:
+    from email import message_from_string, policy
+
+    subject = str(message_from_string(mail, policy=policy.default).get("Subject", ""))
+    return re.sub(r"^\[.*?\] *", "", subject)
 
 
 def _row(change: Change, desk: "Desk | None") -> dict[str, Any]:
