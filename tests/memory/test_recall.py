@@ -1,10 +1,12 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from memagen.memory import Origin
 from memagen.memory.statements import clauses
+from tests.memory.conftest import SynonymEmbedder
 
 CHANGES = [
     (
@@ -320,3 +322,14 @@ def test_a_question_about_the_person_gets_what_now_holds_of_them(life, question)
     recalled = life.say(question)
     assert [word in recalled for word in ("Ada", "Oslo", "Porto", "Postgres")] == [True, True, False, False]
     assert "Ada" in life.say("What is my name?")
+
+
+async def test_a_recall_that_has_queued_long_goes_by_words_alone(life, monkeypatch):
+    embedder = life.memory._embedder = SynonymEmbedder()
+    life.say("I live in Porto.")
+    life.memory.search("Porto")
+    for allowed, by_meaning in ((60, True), (-1, False)):
+        monkeypatch.setattr("memagen.memory.agent._QUEUE_SECONDS", allowed)
+        embedder.embedded.clear()
+        assert "Porto" in await life.memory.recall_aside("Where do I live?", Path("/one"), "other")
+        assert ("Where do I live?" in embedder.embedded) == by_meaning

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from memagen.models.router import Router
 
 _RECALL_SECONDS = 0.1
+_QUEUE_SECONDS = 0.5
 
 
 class Switches(Protocol):
@@ -59,19 +61,27 @@ class AgentMemory(Memory):
             self.graph, log, lambda: toggles.permissive("memory.persist_everything")
         )
 
-    def recall(self, text: str, workspace: Path, session: str) -> str:
+    def recall(self, text: str, workspace: Path, session: str, *, hurried: bool = False) -> str:
         """What clearly bears on a message, or nothing. It uses the embedder only if that is loaded."""
         with self._softly():
             if not self.settings.auto_recall or self._is_new(session):
                 return ""
             self._projection.advance(_RECALL_SECONDS)
-            meaning = self._compare(text, _RECALL_SECONDS) if vars(self).get("_vectors") else None
+            by_meaning = vars(self).get("_vectors") and not hurried
+            meaning = self._compare(text, _RECALL_SECONDS) if by_meaning else None
             return self.mask(recall(self.graph, text[:2000], str(workspace), session, meaning))
         return ""
 
     async def recall_aside(self, text: str, workspace: Path, session: str) -> str:
-        """One at a time: together they are no faster, and starve the event loop and other threads."""
-        return await asyncio.wrap_future(self._recalling.submit(self.recall, text, workspace, session))
+        """One at a time: together they are no faster, and starve the event loop and other threads.
+
+        One that has waited long behind others goes by words alone, so that the queue drains.
+        """
+        late = time.monotonic() + _QUEUE_SECONDS
+        recalled = self._recalling.submit(
+            lambda: self.recall(text, workspace, session, hurried=time.monotonic() > late)
+        )
+        return await asyncio.wrap_future(recalled)
 
     def catch_up(self) -> None:
         """Projects what the event log and the audit chain have gained."""
