@@ -38,4 +38,12 @@ def test_a_wheel_and_a_git_url_each_give_a_working_command(tmp_path, model, work
         assert (done.stdout, model.last_message.strip()) == ("Done.\n", "42")
         assert "semantic" in done.stderr
         assert memagen.json("toggles", "list")
-        assert ".[embedded]" in memagen("run", "Hi", "--model", "embedded", status=2).stderr
+        advice = memagen("run", "Hi", "--model", "embedded", status=2).stderr
+        assert f'`{python} -m pip install "memagen[embedded]"`' in advice
+
+    def extras():
+        return next(each["detail"] for each in memagen.json("doctor") if each["name"] == "extras")
+
+    assert "memagen[semantic,embedded,browser,desktop,telemetry]" in extras()
+    pip(python, "install", "memagen[telemetry]")
+    assert "memagen[semantic,embedded,browser,desktop]" in extras()

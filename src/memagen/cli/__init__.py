@@ -5,6 +5,7 @@ import os
 import pkgutil
 import sys
 import traceback
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -15,6 +16,13 @@ from memagen.cli.output import notice, one_line
 from memagen.core.errors import MemagenError, did_you_mean, explain_os_error
 
 
+def _summarise(command: click.Command) -> None:
+    """Lists of commands then show a whole first sentence, which click would cut at the line's end."""
+    command.short_help = command.get_short_help_str(limit=sys.maxsize)
+    for each in getattr(command, "commands", {}).values():
+        _summarise(each)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
@@ -23,6 +31,7 @@ class _Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        _summarise(command)
         return command
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[Any, Any, list[str]]:
@@ -34,9 +43,18 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         own = ("--help", "-h", "--version")
-        if not ctx.resilient_parsing and (not args or (args[0].startswith("-") and args[0] not in own)):
+        if args[:1] == ["help"]:
+            args = [*args[1:], "--help"]
+        elif (args and args[0].startswith("-") and args[0] not in own) or not (args or ctx.resilient_parsing):
             args = ["chat", *args]
         return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
+        found = super().shell_complete(ctx, incomplete)
+        if incomplete.startswith("-") and (chat := self.get_command(ctx, "chat")):
+            own = {each.value for each in found}
+            found += [each for each in chat.shell_complete(ctx, incomplete) if each.value not in own]
+        return found
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -44,7 +62,8 @@ class _Commands(click.Group):
 def cli() -> None:
     """An agent runtime for your own machine and your own model.
 
-    With no command, it opens the chat. Add --verbose anywhere to see a failure's traceback.
+    Begin with `memagen init`. With no command, it opens the chat, and takes the options of `memagen chat`.
+    Add --verbose anywhere to see a failure's traceback.
     """
 
 
@@ -53,12 +72,16 @@ def main() -> None:
     own = arguments.index("--") if "--" in arguments else len(arguments)
     verbose = "--verbose" in arguments[:own]
     arguments[:own] = [argument for argument in arguments[:own] if argument != "--verbose"]
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # It was closed, as by `>&-`, and the next file would take its place.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     status = _exit_status(arguments, verbose)
-    try:
-        sys.stdout.flush()
-    except OSError:
-        # A closed pipe or a full disk. Without this, Python complains again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            # A closed pipe or a full disk. Without this, Python complains again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     sys.exit(status)
 
 
@@ -68,15 +91,21 @@ def _exit_status(arguments: list[str], verbose: bool) -> int:
         sys.stdout.flush()
         return status if isinstance(status, int) else 0
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
-        notice("Interrupted.")
+        _last_words("Interrupted.")
         return 130
     except BrokenPipeError:
         return 1  # The reader has left.
     except (MemagenError, OSError) as error:
         if verbose:
-            notice(traceback.format_exc())
-        notice(f"Error: {explain_os_error(error) if isinstance(error, OSError) else error}")
+            _last_words(traceback.format_exc())
+        _last_words(f"Error: {explain_os_error(error) if isinstance(error, OSError) else error}")
         return error.exit_status if isinstance(error, MemagenError) else 1
+
+
+def _last_words(text: str) -> None:
+    with suppress(OSError):  # With nobody to read them, the exit status still tells.
+        notice(text)

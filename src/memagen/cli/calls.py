@@ -20,9 +20,11 @@ def call_line(call: CallFinished) -> str:
         line += f" (repaired: {one_line('; '.join(call.repairs))})"
     if isinstance(plain := call.details.get("plain"), str):
         line += f"\n{printable(plain)}"
+    return line if call.status == "ok" else "\n  ".join([line, *_cause(call)])
+
+
+def _cause(call: CallFinished) -> list[str]:
+    if "exit_status" in call.details:  # A program says at its end what went wrong.
+        return [one_line(each, 160) for each in call.output[-4000:].splitlines() if each.strip()][-4:]
     # A denial names the rule that would cover it, which the person needs whole.
-    return (
-        line
-        if call.status == "ok"
-        else f"{line}\n  {one_line(call.output, 600 if call.status == 'denied' else 160)}"
-    )
+    return [one_line(call.output, 600 if call.status == "denied" else 160)]

@@ -6,9 +6,13 @@ import click
 
 from memagen.cli.output import Command
 
+# For an argument that may be a file. The shell completes no file name unless it is told to.
+complete_file = click.Path().shell_complete
+
 workspace_option = click.option(
     "--workspace",
     type=click.Path(path_type=Path),
+    shell_complete=click.Path(file_okay=False).shell_complete,
     metavar="DIR",
     help="The folder that the tools work in. By default, the current one.",
 )

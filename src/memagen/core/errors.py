@@ -1,7 +1,10 @@
 """Failures that a person is expected to meet, each with the exit status it ends a command with."""
 
 import errno
+import shlex
+import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 _REMEDIES = {
     errno.ENOSPC: "The disk is full: free some space and try again.",
@@ -34,9 +37,19 @@ class MissingExtraError(UsageError):
     """A feature was used whose optional dependencies are not installed."""
 
     def __init__(self, feature: str, extra: str) -> None:
-        super().__init__(
-            f'{feature} needs the "{extra}" extra. In a clone of Memagen, run: pip install ".[{extra}]"'
-        )
+        super().__init__(f'{feature} needs the "{extra}" extra. {how_to_install(extra)}')
+
+
+def how_to_install(*extras: str) -> str:
+    """A sentence with the command that adds these extras to the running Memagen."""
+    from importlib.util import find_spec
+
+    names = ",".join(extras)
+    if "site-packages" not in Path(__file__).parts or not find_spec("pip"):
+        return f'Run `pip install ".[{names}]"` in a clone of Memagen.'
+    # This Python's own pip finds Memagen installed, and fetches only what the extras add. Another pip
+    # would look for a package of that name.
+    return f'Run `{shlex.quote(sys.executable)} -m pip install "memagen[{names}]"`.'
 
 
 def explain_os_error(error: OSError) -> str:

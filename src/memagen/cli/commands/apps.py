@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memagen.cli.opening import open_runtime, run_async
-from memagen.cli.options import allow_option, model_options, workspace_option
+from memagen.cli.options import allow_option, complete_file, model_options, workspace_option
 from memagen.cli.output import iso_time, json_option, notice, one_line, say, say_json, say_rows
+from memagen.cli.progress import working
 from memagen.core.errors import UsageError
 from memagen.core.events import Event, Notice
 from memagen.core.messages import JsonObject
@@ -132,7 +133,7 @@ def remove(name: str, as_json: bool) -> None:
 
 @command.command()
 @click.argument("name", metavar="APP")
-@click.argument("script")
+@click.argument("script", shell_complete=complete_file)
 @click.option("--check", "only_check", is_flag=True, help="Check the script, and run nothing.")
 @_running_options
 def run(name: str, script: str, settings: Sequence[str], workspace: Path | None, **how: Any) -> int:
@@ -230,7 +231,8 @@ def plan(
 def _scan(path: Path, framework: str | None) -> "Scan":
     from memagen.tools.apps import scanning
 
-    found = scanning.scan(path, framework or "")
+    with working("Scanning"):
+        found = scanning.scan(path, framework or "")
     for note in found.notes[:_NOTES_SHOWN]:
         notice(note)
     if (more := len(found.notes) - _NOTES_SHOWN) > 0:

@@ -6,6 +6,7 @@ import click
 
 from memagen.cli.opening import open_runtime
 from memagen.cli.output import json_option, notice, say, say_json
+from memagen.cli.progress import working
 from memagen.core.errors import UsageError
 
 
@@ -38,7 +39,8 @@ def copy(url: str, as_json: bool) -> None:
     with closing(Store.open(url)) as target:
         head = Head(runtime.home, runtime.store).path
         link = head.read_bytes() if head.exists() else b""  # Read first, so that it cannot lead the copy.
-        counts = copy_store(runtime.store, target)
+        with working("Copying"):
+            counts = copy_store(runtime.store, target)
         write_atomically(Head(runtime.home, target).path, link, mode=0o600)
     if as_json:
         say_json(counts)

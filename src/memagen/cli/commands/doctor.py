@@ -2,7 +2,6 @@
 
 import asyncio
 import importlib
-import importlib.util
 import pkgutil
 import platform
 from collections.abc import Callable, Iterable, Iterator
@@ -16,12 +15,19 @@ from memagen.cli import commands
 from memagen.cli.checks import Check
 from memagen.cli.opening import open_runtime, run_async
 from memagen.cli.output import json_option, say, say_json
-from memagen.core.errors import MemagenError, did_you_mean
+from memagen.core.errors import MemagenError, did_you_mean, how_to_install
 
 if TYPE_CHECKING:
     from memagen.runtime import Runtime
 
-_EXTRAS = {"semantic": "onnxruntime", "embedded": "mistralrs", "browser": "playwright", "desktop": "PIL"}
+# A package that each extra brings, and the base install does not.
+_EXTRAS = {
+    "semantic": "onnxruntime",
+    "embedded": "mistralrs",
+    "browser": "playwright",
+    "desktop": "pillow",
+    "telemetry": "opentelemetry-sdk",
+}
 
 
 @click.command("doctor")
@@ -82,8 +88,10 @@ def _sandbox(runtime: "Runtime") -> Iterator[Check]:
 
 
 def _extras() -> Check:
-    missing = [extra for extra, module in _EXTRAS.items() if not importlib.util.find_spec(module)]
-    advice = f'Not installed, and optional: pip install ".[{",".join(missing)}]" in a clone adds them.'
+    from importlib.metadata import distributions
+
+    missing = [extra for extra, package in _EXTRAS.items() if not list(distributions(name=package))]
+    advice = f"Not installed, and optional: {', '.join(missing)}. {how_to_install(*missing)}"
     return Check("extras", True, advice if missing else "All are installed.")
 
 

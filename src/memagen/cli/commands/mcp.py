@@ -12,6 +12,7 @@ from memagen.cli.mcp_dialogue import describe, has_terminal, settle_trust, tell_
 from memagen.cli.mcp_serve import serve
 from memagen.cli.opening import open_runtime, run_async
 from memagen.cli.output import json_option, notice, say, say_json, say_rows
+from memagen.cli.progress import working
 from memagen.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -77,7 +78,8 @@ def add(
     never_ran = any((each.name, each.status, each.tools) == (name, "failed", 0) for each in servers.all())
     added = servers.add(definition, replacing=replace or never_ran)
     tell_secrets(added.secrets)
-    (status,) = run_async(runtime, servers.refresh([name]))
+    with working(f"Starting {name}"):
+        (status,) = run_async(runtime, servers.refresh([name]))
     notice(describe(status))
     settle_trust(servers, status, trust, ask=added.is_new or never_ran)
     if as_json:
@@ -121,7 +123,10 @@ def import_file(
     for name, note in found.notes:
         notice(f"{name}: {note}")
     names = list(added)
-    statuses = list(map(servers.status, names)) if no_start else run_async(runtime, servers.refresh(names))
+    with working("Starting the servers"):
+        statuses = (
+            list(map(servers.status, names)) if no_start else run_async(runtime, servers.refresh(names))
+        )
     for status in statuses:
         notice(describe(status))
         settle_trust(servers, status, trust, ask=added[status.name].is_new)
@@ -187,7 +192,8 @@ def remove(name: str, as_json: bool) -> None:
 def refresh(names: Sequence[str], as_json: bool) -> int:
     """Start the named servers, or all, and list their tools again."""
     runtime, servers = _open()
-    statuses = run_async(runtime, servers.refresh(names or [each.name for each in servers.all()]))
+    with working("Starting the servers"):
+        statuses = run_async(runtime, servers.refresh(names or [each.name for each in servers.all()]))
     for status in statuses:
         notice(describe(status))
     if as_json:

@@ -9,6 +9,7 @@ import click
 
 from memagen.cli.opening import open_runtime, run_async
 from memagen.cli.output import iso_time, json_option, notice, one_line, say, say_json, say_rows
+from memagen.cli.progress import working
 from memagen.core.errors import UsageError
 from memagen.core.files import write_atomically
 
@@ -77,7 +78,8 @@ def search(
     query: tuple[str, ...], limit: int, as_of: str | None, workspace: str | None, as_json: bool
 ) -> None:
     """Find memories, best first."""
-    hits = _open().search(" ".join(query), limit, as_of=as_of, workspace=workspace)
+    with working("Searching"):
+        hits = _open().search(" ".join(query), limit, as_of=as_of, workspace=workspace)
     rows = [
         _row(hit.node) | {"score": round(hit.score, 3)} | ({"status": "outdated"} if hit.outdated else {})
         for hit in hits
@@ -170,7 +172,8 @@ def import_(paths: tuple[Path, ...], outside: bool, workspace: str | None, as_js
     """Take in Markdown notes, JSON Lines, or folders of them."""
     from memagen.memory.importing import import_paths
 
-    added = import_paths(_open(), paths, _origin(workspace, outside))
+    with working("Importing"):
+        added = import_paths(_open(), paths, _origin(workspace, outside))
     _report({"added": added}, as_json, f"Added {added} memories.")
 
 
@@ -181,7 +184,8 @@ def export(file: Path | None, as_json: bool) -> None:
     """Write all of memory as JSON Lines, to FILE or to stdout."""
     from memagen.memory import exchange
 
-    lines = list(exchange.export(_open().graph))
+    with working("Exporting"):
+        lines = list(exchange.export(_open().graph))
     if file and str(file) != "-":
         write_atomically(file, "".join(f"{line}\n" for line in lines).encode(), mode=0o600)
         _report({"lines": len(lines)}, as_json, f"Wrote {file}.")
@@ -197,7 +201,8 @@ def merge(file: Path, as_json: bool) -> None:
     from memagen.memory import exchange
     from memagen.memory.json_lines import read_lines
 
-    merged = exchange.merge(_open().graph, read_lines(file))
+    with working("Merging"):
+        merged = exchange.merge(_open().graph, read_lines(file))
     _report(
         vars(merged), as_json, f"Added {merged.added}, updated {merged.updated} and erased {merged.erased}."
     )
@@ -216,7 +221,8 @@ def dream(as_json: bool) -> None:
     async def work() -> Dreamt:
         return await memory.dream(await background_model(runtime.router))
 
-    dreamt = run_async(runtime, work())
+    with working("Dreaming"):
+        dreamt = run_async(runtime, work())
     done = ", ".join(f"{name} {count}" for name, count in vars(dreamt).items() if count and name != "stopped")
     _report(vars(dreamt), as_json, f"Dreamt: {done or 'nothing new'}.")
     if dreamt.stopped:
@@ -239,7 +245,8 @@ def _open(runtime: "Runtime | None" = None) -> "AgentMemory":
     memory = (runtime or open_runtime()).memory
     if memory is None:
         raise UsageError("Memory is off in Lite mode. Unset MEMAGEN_LITE_MODE to use it.")
-    memory.catch_up()
+    with working("Reading the latest sessions into memory"):
+        memory.catch_up()
     return memory
 
 

@@ -12,7 +12,7 @@ from memagen.cli.approver import terminal_approver
 from memagen.cli.calls import call_line
 from memagen.cli.checks import Check
 from memagen.cli.opening import open_runtime, run_async
-from memagen.cli.options import allow_option, model_options, workspace_option
+from memagen.cli.options import allow_option, complete_file, model_options, workspace_option
 from memagen.cli.output import iso_time, json_option, notice, one_line, say, say_json, say_rows
 from memagen.core.errors import UsageError
 from memagen.core.events import CallFinished, Event, Notice
@@ -101,7 +101,7 @@ def remove(name: str) -> None:
 
 
 @command.command()
-@click.argument("recipe", metavar="NAME_OR_FILE")
+@click.argument("recipe", metavar="NAME_OR_FILE", shell_complete=complete_file)
 @_set_option
 @allow_option
 @click.option("--background", is_flag=True, help="Queue it for a worker, and print its id.")

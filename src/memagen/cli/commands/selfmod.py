@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from memagen.runtime import Runtime
 
 _change = click.argument("key", metavar="ID")
-_patch = click.argument("file", metavar="PATCH")
+_patch = click.argument("file", metavar="PATCH", shell_complete=click.Path().shell_complete)
 
 
 @click.group("selfmod")

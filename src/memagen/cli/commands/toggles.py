@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from memagen.safety.toggles import Cap, Ceremony
 
 
+def _complete_key(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    from memagen.safety.toggles.definitions import all_toggles
+
+    return [key for key in all_toggles() if key.startswith(typed)]
+
+
 @click.group()
 def command() -> None:
     """Safety settings that only you can loosen."""
@@ -34,7 +40,7 @@ def list_toggles(as_json: bool) -> None:
 
 
 @command.command()
-@click.argument("key")
+@click.argument("key", shell_complete=_complete_key)
 @click.option("--cap", "caps", multiple=True, help="Its number, or a path or pattern. Asked for if left out.")
 @click.option("--expires", type=DURATION, help="Tighten it again after this long, such as 2h.")
 def loosen(key: str, caps: tuple[str, ...], expires: float | None) -> None:
@@ -59,7 +65,7 @@ def loosen(key: str, caps: tuple[str, ...], expires: float | None) -> None:
 
 
 @command.command()
-@click.argument("key")
+@click.argument("key", shell_complete=_complete_key)
 def tighten(key: str) -> None:
     """Make a toggle restrictive again."""
     open_runtime().toggles.tighten(key, "owner")

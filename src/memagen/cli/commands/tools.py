@@ -14,6 +14,7 @@ from memagen.cli.opening import open_runtime, run_async
 from memagen.cli.options import allow_option, workspace_option
 from memagen.cli.output import json_option, notice, one_line, say, say_json, say_rows
 from memagen.cli.private_hosts import offer_private_host
+from memagen.cli.progress import working
 from memagen.core.errors import UsageError, did_you_mean
 from memagen.core.events import CallFinished, Event, Notice
 from memagen.core.messages import Call, JsonObject, new_id
@@ -55,7 +56,8 @@ def find(query: Sequence[str], limit: int, workspace: Path | None, as_json: bool
     """Search for tools as the model does."""
     from memagen.catalog.finder import describe
 
-    found = open_runtime(workspace).finder.find(" ".join(query), {}, limit, patience=None)
+    with working("Indexing the tools"):
+        found = open_runtime(workspace).finder.find(" ".join(query), {}, limit, patience=None)
     if as_json:
         say_json([_row(entry) for entry in found])
     elif found:

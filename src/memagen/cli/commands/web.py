@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memagen.cli.opening import open_runtime, run_async
+from memagen.cli.options import complete_file
 from memagen.cli.output import json_option, notice, say, say_json, say_rows
+from memagen.cli.progress import working
 from memagen.core.errors import MemagenError, UsageError
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ def _address_options(command: Callable[..., Any]) -> Callable[..., Any]:
             "--server", default="", metavar="URL", help="The API's base URL, or a saved page's URL."
         ),
         click.option("--name", default="", metavar="SITE", help="By default, the host's or the file's name."),
-        click.argument("location", metavar="URL_OR_FILE"),
+        click.argument("location", metavar="URL_OR_FILE", shell_complete=complete_file),
     ):
         command = option(command)
     return command
@@ -81,7 +83,8 @@ def add(as_json: bool, yes: bool, **address: Any) -> None:
 def refresh(site: str, yes: bool, as_json: bool) -> None:
     """Read a site again, show the differences, and take them once you approve."""
     runtime, sites = _open()
-    proposals = run_async(runtime, sites.propose_again(site))
+    with working(f"Reading {site}"):
+        proposals = run_async(runtime, sites.propose_again(site))
     for proposal in proposals:
         (notice if as_json else say)(proposal.summary)
         _tell_notes(proposal)
@@ -131,7 +134,8 @@ def _propose(
     for url in filter(None, (address.location, address.server)):
         offer_private_host(url)
     runtime, sites = _open()
-    return runtime, sites, run_async(runtime, sites.propose(address, name))
+    with working("Reading the site or description"):
+        return runtime, sites, run_async(runtime, sites.propose(address, name))
 
 
 def _located(typed: str) -> str:
