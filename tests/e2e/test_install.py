@@ -42,7 +42,8 @@ def test_a_wheel_and_a_git_url_each_give_a_working_command(tmp_path, model, work
         assert f'`{python} -m pip install "memagen[embedded]"`' in advice
 
     def extras():
-        return next(each["detail"] for each in memagen.json("doctor") if each["name"] == "extras")
+        checks = memagen.json("doctor", status=None)
+        return next(each["detail"] for each in checks if each["name"] == "extras")
 
     assert "memagen[semantic,embedded,browser,desktop,telemetry]" in extras()
     pip(python, "install", "memagen[telemetry]")
