@@ -107,6 +107,45 @@ async def test_menus_duplicates_and_changed_labels(start, drive, program):
     notes.says("plain", "second")
 
 
+@pytest.mark.parametrize("program", ["gtk3_stock", "qt_stock"])
+async def test_a_row_is_scrolled_to_and_a_yes_is_judged_by_its_question(start, drive, program):
+    stock = await start(program, shows="Finish")
+    dump = await drive("dump")
+    assert '"Part 2"' in dump and '"Part 50"' not in dump
+    await drive("click", label="Part 50")
+    await drive("click", label="Part 1")
+    await drive("click", label="Finish")
+    assert 'says "delete"' in await drive("click", "denied", label="Yes")
+    await drive("keys", "denied", keys="alt+y")
+    await drive("click", label="No")
+    stock.says("Part 50", "Part 1", "no")
+
+
+async def test_a_field_in_an_expander_is_filled_once_that_is_open(start, drive):
+    stock = await start("gtk3_stock", shows="Finish")
+    await drive("click", label="Advanced")
+    await drive("type", field="Serial", text="é1")
+    stock.says("é1")
+
+
+async def test_a_date_is_set(start, drive):
+    stock = await start("qt_stock", shows="Finish")
+    await drive("type", field="Due", text="2027-03-04")
+    stock.says("2027-03-04")
+
+
+async def test_a_program_that_offers_no_tree_is_named(start, drive, desktop):
+    await start("qt_stock", shows="Finish")
+    assert "No tree" not in await drive("dump")
+    silent = desktop.start(PYTHON, Path(__file__).parent / "programs/gtk3_notes.py", NO_AT_BRIDGE="1")
+    try:
+        while "No tree comes from gtk3_notes" not in await drive("dump"):
+            await asyncio.sleep(0.1)
+        assert "started again" in await drive("click", "error", label="Save")
+    finally:
+        end(silent)
+
+
 async def test_gtk4_is_driven_by_position_where_it_has_no_action(start, drive):
     form = await start("gtk4_form", shows="Urgent")
     for field, text in {"Name": "Zoë", "City": "Porto", "Password": "hunter2", "Colour": "Blue"}.items():

@@ -10,7 +10,7 @@ from memagen.core.images import LARGEST_IMAGE, as_image
 from memagen.core.messages import Image
 from memagen.safety.calls import Need
 from memagen.tools.desktop.desk import AFTER_INPUT, FRESH_SECONDS, Desk, Plan, missed, window_of
-from memagen.tools.desktop.finding import Match, Miss, Query, everything
+from memagen.tools.desktop.finding import Match, Miss, Query, everything, meaning
 from memagen.tools.desktop.keyboard import check_surface, one_window, tree_or_nothing
 from memagen.tools.desktop.node import BUTTONS, Tree
 
@@ -111,5 +111,6 @@ async def _at(desk: Desk, point: tuple[int, int]) -> tuple[str, str]:
     for each in [window] if surface.title else [each for each in tree.windows if each.pid == window.pid]:
         nodes = [match.node for match in everything(each) if match.node.role in BUTTONS | {"label"}]
         await desk.backend.measure(each, nodes)
-        labels += [node.label for node in nodes if node.label and node.bounds and node.bounds.holds(*point)]
+        under = [node for node in nodes if node.label and node.bounds and node.bounds.holds(*point)]
+        labels += (meaning(each, node) for node in under)
     return window.app, ", ".join(labels)

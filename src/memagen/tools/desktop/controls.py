@@ -10,7 +10,7 @@ from memagen.catalog.tool import ToolError, ToolResult
 from memagen.safety.calls import Need
 from memagen.tools.desktop import vision
 from memagen.tools.desktop.desk import FRESH_SECONDS, Desk, Outcome, Plan, missed
-from memagen.tools.desktop.finding import Match, Miss, Query, everything, find
+from memagen.tools.desktop.finding import Match, Miss, Query, everything, find, meaning
 from memagen.tools.desktop.keyboard import pressed_by
 from memagen.tools.desktop.keys import Chord
 from memagen.tools.desktop.labels import plain, roles_called
@@ -48,7 +48,9 @@ async def click(
         return f"Clicked the {placed(match)}."
 
     verb = {"left": "Click", "right": "Right-click", "double": "Double-click"}[button]
-    return _plan(desk, query, found, f"{verb} the {placed(found)}", act)
+    asked = meaning(found.window, found.node).removeprefix(found.node.label).removeprefix(", ")
+    answering = f", which answers {quoted(asked)}" if asked else ""
+    return _plan(desk, query, found, f"{verb} the {placed(found)}{answering}", act)
 
 
 async def type(
@@ -93,7 +95,7 @@ async def check(desk: Desk, label: str, checked: bool = True, window: str = "", 
     if isinstance(found, Miss):
         return missed(found, label)
     if found.node.role == "menuitem" and not found.node.states & {"checkable", "checked"}:
-        return missed(Miss(f'"{label}" cannot be checked. Use desktop_menu.', [found], ()), label)
+        return missed(Miss(f'"{label}" shows no tick. Choose it with desktop_menu.', [found], ()), label)
 
     async def act(match: Match) -> ToolResult | str:
         if ("checked" in match.node.states) == checked:
@@ -194,7 +196,7 @@ def _judged(match: Match) -> tuple[str, list[str], str, bool]:
     """A click on a picture or a caption lands on the control that holds it."""
     node = match.node
     holders = [each.label for each in match.line[:-1] if each.role in BUTTONS and node.role not in CONTROLS]
-    own = node.label or node.id.rpartition("/")[2]
+    own = meaning(match.window, node) or node.id.rpartition("/")[2]
     return match.window.app, [*holders[-1:], own], node.role, "disabled" in node.states
 
 
@@ -315,6 +317,6 @@ async def _fill(desk: Desk, match: Match, text: str, append: bool) -> str | None
     if "multiline" not in node.states and re.search("[\n\t]", text):
         raise ToolError(f'The {placed(match)} takes one line. To press Enter after it, pass "enter".')
     await _focus(desk, match)
-    start = [desk.backend.to_end] if append else [desk.backend.select_all, Chord("backspace")]
-    await desk.send([*start, text], match.window)
-    return None
+    start = desk.backend.to_end if append else desk.backend.select_all
+    await desk.send([start, text if text or append else Chord("backspace")], match.window)
+    return None if append else text

@@ -13,7 +13,7 @@ from memagen.tools import Services
 from memagen.tools.desktop.backend import MOST_CHARACTERS, Backend, open_backend
 from memagen.tools.desktop.finding import Match, Miss, Query, find
 from memagen.tools.desktop.keys import Chord
-from memagen.tools.desktop.node import ROWS, Surface, Tree, Window
+from memagen.tools.desktop.node import ROWS, Bounds, Node, Surface, Tree, Window
 from memagen.tools.desktop.own import Own
 from memagen.tools.desktop.pace import Pace
 from memagen.tools.desktop.showing import explain, named
@@ -26,6 +26,7 @@ _PATIENCE = 2.0
 """For so long after an input, what is missing may be about to appear."""
 _POLL = 0.1
 _CHARACTERS_AT_ONCE = 32
+_MOST_TURNS = 40
 
 Outcome: TypeAlias = Awaitable[ToolResult | str]
 
@@ -114,23 +115,62 @@ class Desk:
 
     async def point_of(self, match: Match) -> tuple[int, int]:
         """A point of the node that no other window covers."""
-        node, window, screen = match.node, match.window, self.backend.screen
-        for last_try in (False, True):
-            await self.backend.measure(window, [node])
-            if not node.bounds or "hidden" in node.states:
-                break
-            x, y = node.bounds.centre
-            if node.role in ROWS:  # A row may be far wider than its list.
-                x = min(x, node.bounds.x + 3 * node.bounds.height)
-            width, height = await screen.size()
-            if not (0 <= x < width and 0 <= y < height):
-                break
-            if _is_part_of(await screen.surface((x, y)), window):
-                return x, y
-            if last_try:
-                raise ToolError(f"The {named(node)} is covered by another window, so it was not touched.")
-            await screen.bring_forward(window)
-        raise ToolError(f"The {named(node)} is out of sight. Scroll to it, or open what holds it.")
+        node = match.node
+        await self.backend.measure(match.window, [node])
+        if node.role in ROWS and (view := await self._view_of(match)):
+            point = await self._scroll_to(match, *view)
+        else:
+            point = _aim(node) if "hidden" not in node.states else None
+        return await self._uncovered(match, point)
+
+    async def _uncovered(self, match: Match, point: tuple[int, int] | None) -> tuple[int, int]:
+        screen = self.backend.screen
+        if not (point and Bounds(0, 0, *await screen.size()).holds(*point)):
+            raise ToolError(f"The {named(match.node)} is out of sight. Scroll to it, or open what holds it.")
+        if not _is_part_of(await screen.surface(point), match.window):
+            await screen.bring_forward(match.window)
+            if not _is_part_of(await screen.surface(point), match.window):
+                raise ToolError(
+                    f"The {named(match.node)} is covered by another window, so it was not touched."
+                )
+        return point
+
+    async def _view_of(self, row: Match) -> tuple[Node, Bounds] | None:
+        """A row's list, and the part of the screen in which that shows its rows. A popup has none."""
+        places = [at for at, each in enumerate(row.line) if each.role in {"list", "table"}]
+        if not places or any(each.role in {"combobox", "menu"} for each in row.line):
+            return None
+        holder, frames = row.line[places[-1]], row.line[max(places[-1] - 2, 0) : places[-1]]
+        headers = [each for each in holder.children if each.role == "header"][:1]
+        await self.backend.measure(row.window, [holder, *frames, *headers])
+        if not (view := holder.bounds) or "hidden" in holder.states:
+            return None
+        for frame in frames:  # A list may be as long as all its rows, inside a pane that scrolls.
+            view = view.overlap(frame.bounds) if frame.role == "group" and frame.bounds else view
+        for header in headers:
+            if header.bounds and header.bounds.y <= view.y + header.bounds.height // 2:
+                view = view.overlap(view._replace(y=header.bounds.bottom))
+        return holder, view
+
+    async def _scroll_to(self, row: Match, holder: Node, view: Bounds) -> tuple[int, int] | None:
+        """Turns the wheel until the row is in view: what lies beyond a list's edge is another control."""
+        rows, before = [each for each in holder.walk() if each.role in ROWS], None
+        for _ in range(_MOST_TURNS):
+            if (point := _aim(row.node)) and view.holds(*point):
+                return point
+            await self.backend.measure(row.window, rows)
+            points = list(map(_aim, rows))
+            shown = [at for at, each in enumerate(points) if each and view.holds(*each)]
+            place = rows.index(row.node)
+            if not shown or points == before or shown[0] <= place <= shown[-1]:
+                return point if (point := points[place]) and view.holds(*point) else None
+            way, away = ("up", shown[0] - place) if place < shown[0] else ("down", place - shown[-1])
+            await self.pace.wait()
+            middle, before = await self._uncovered(row, view.centre), points
+            await self.backend.screen.scroll(*middle, way, max(1, 2 * away // len(shown)))
+            await asyncio.sleep(2 * AFTER_INPUT)
+            await self.backend.measure(row.window, [row.node])
+        return None
 
     async def take_keyboard(self, window: Window) -> None:
         screen = self.backend.screen
@@ -162,6 +202,14 @@ class Desk:
         ]:
             raise ToolError(f"The text holds {odd[0]!r}, which cannot be typed. desktop_keys presses keys.")
         self.own.check_text(text)
+
+
+def _aim(node: Node) -> tuple[int, int] | None:
+    if not (box := node.bounds):
+        return None
+    x, y = box.centre
+    # A row may be far wider than its list.
+    return min(x, box.x + 3 * box.height) if node.role in ROWS else x, y
 
 
 def window_of(surface: Surface | None, tree: Tree) -> Window | None:

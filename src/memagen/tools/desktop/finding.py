@@ -9,6 +9,7 @@ from memagen.tools.desktop.labels import is_near, plain
 from memagen.tools.desktop.node import CONTROLS, FIELDS, MENUS, TEXTS, Node, Role, Tree, Window
 
 _MOST_CANDIDATES = 12
+_AGREEING = {"yes", "yes to all", "ok", "okay", "continue", "proceed", "accept", "apply"}
 _ANY_FIELD = {
     *("", "text", "textbox", "text box", "text area", "textarea", "text field", "text view", "field"),
     *("entry", "editor", "document", "input"),
@@ -73,6 +74,16 @@ def everything(window: Window) -> Iterator[Match]:
     return (Match(window, line) for line in window.lines)
 
 
+def meaning(window: Window, node: Node) -> str:
+    """What the gate judges. A button that only agrees means whatever its dialog asks."""
+    if node.role != "button" or plain(node.label) not in _AGREEING:
+        return node.label
+    nodes = [each for each in window.root.walk() if "hidden" not in each.states]
+    is_dialog = window.root.role == "dialog" or not any(each.role in FIELDS | MENUS for each in nodes)
+    asked = [each.label for each in nodes if each.role not in CONTROLS and "?" in each.label and is_dialog]
+    return ", ".join([node.label, *asked])
+
+
 def names(node: Node) -> Iterator[str]:
     return filter(None, (node.label, *node.aliases, node.id, node.id.rpartition("/")[2]))
 
@@ -100,11 +111,12 @@ def find(query: Query, tree: Tree) -> Match | Miss:
     if near and not tree.gaps and not _same(query, [each for each in pool if each.node.role in CONTROLS]):
         return _one(query, [replace(each, exact=False) for each in near], tree)
     others = [each for each in pool if each.window not in blocked]
-    return Miss(f'Nothing matches "{query.label}".', nearest(query, others), tree.gaps, absent=True)
+    problem = f'Nothing matches "{query.label}".{tree.advice}'
+    return Miss(problem, nearest(query, others), tree.gaps, absent=True)
 
 
 def no_window(name: str, tree: Tree) -> Miss:
-    problem = f'No window is called "{name}".' if name else "No window could be read."
+    problem = (f'No window is called "{name}".' if name else "No window could be read.") + tree.advice
     return Miss(problem, [Match(each, (each.root,)) for each in tree.windows], tree.gaps, absent=not name)
 
 

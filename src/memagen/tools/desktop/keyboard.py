@@ -7,7 +7,7 @@ from memagen.catalog.context import Context
 from memagen.catalog.tool import ToolError
 from memagen.safety.calls import Need
 from memagen.tools.desktop.desk import FRESH_SECONDS, Desk, Plan, missed, window_of
-from memagen.tools.desktop.finding import Match, Miss, blocker, everything, no_window, windows_called
+from memagen.tools.desktop.finding import Match, Miss, blocker, everything, meaning, no_window, windows_called
 from memagen.tools.desktop.keys import Chord, parse
 from memagen.tools.desktop.node import BUTTONS, FIELDS, MENUS, Node, Surface, Tree, Window
 from memagen.tools.desktop.showing import placed
@@ -136,4 +136,5 @@ def pressed_by(chords: Sequence[Chord], window: Window, focused: Node | None) ->
             letter or chord.key in _STAYS_IN_A_FIELD or (in_field and chord.key in {"enter", "up", "down"})
         ):
             focused = None
-    return list(dict.fromkeys([*(each.label for each in reached if each.label), *["Delete"] * deletes]))
+    labels = [meaning(window, each) for each in reached if each.label]
+    return list(dict.fromkeys([*labels, *["Delete"] * deletes]))

@@ -48,7 +48,8 @@ async def dump(desk: Desk, window: str = "", role: str = "") -> Plan:
             lines += text
             elements += data
         lines += [completeness(tree.gaps)] * bool(tree.gaps)
-        return ToolResult("\n".join(lines), details={"elements": elements, "complete": not tree.gaps})
+        shown = "\n".join(lines) + tree.advice * (not window)
+        return ToolResult(shown, details={"elements": elements, "complete": not tree.gaps})
 
     return Plan([], f"Read the text and controls of {quoted(window) if window else 'every window'}.", run)
 
@@ -77,7 +78,9 @@ async def wait(
             if gone and not (found or tree.gaps):
                 return f'"{label}" is gone.'
             if time.monotonic() >= end:
-                problem = f'"{label}" did not {"go" if gone else "appear"} in {seconds:g} seconds.'
+                problem = (
+                    f'"{label}" did not {"go" if gone else "appear"} in {seconds:g} seconds.{tree.advice}'
+                )
                 return ToolResult(
                     explain(Miss(problem, found or nearest(query, present(tree)), tree.gaps)), True
                 )

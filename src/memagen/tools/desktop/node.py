@@ -44,6 +44,10 @@ class Bounds(NamedTuple):
     def centre(self) -> tuple[int, int]:
         return self.x + self.width // 2, self.y + self.height // 2
 
+    def overlap(self, other: Bounds) -> Bounds:
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        return Bounds(x, y, min(self.right, other.right) - x, min(self.bottom, other.bottom) - y)
+
     def holds(self, x: int, y: int) -> bool:
         return self.x <= x < self.right and self.y <= y < self.bottom
 
@@ -106,3 +110,13 @@ class Tree:
     windows: list[Window] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     """Why a part could not be read."""
+    silent: list[str] = field(default_factory=list)
+    """The programs that have a window on the screen and offer no tree."""
+
+    @property
+    def advice(self) -> str:
+        """A line to add wherever something is not found, or nothing."""
+        return bool(self.silent) * (
+            f"\nNo tree comes from {', '.join(self.silent)}. A program that started before accessibility was "
+            "turned on offers one once it is started again; desktop_screenshot shows any other."
+        )

@@ -80,9 +80,9 @@ class Linux:
                 for program in self._programs.values():
                     program.forget()
             parts = await asyncio.gather(*(self._read(each, hidden) for each in self._programs.values()))
-        return Tree(
-            [each for part in parts for each in part.windows], [gap for part in parts for gap in part.gaps]
-        )
+        windows = [each for part in parts for each in part.windows]
+        gaps = [gap for part in parts for gap in part.gaps]
+        return Tree(windows, gaps, self._without_a_tree(windows) if fresh else [])
 
     async def is_current(self, node: Node) -> bool:
         with suppress(Stalled, ToolError):
@@ -132,10 +132,10 @@ class Linux:
         program, ref = self._program(node), node.handle
         with _answering(program):
             has = await self._ask(Question(ref, "Accessible", "GetInterfaces"))
-            if node.role not in TEXTS and "org.a11y.atspi.Value" in (has[0] or ()):
-                low, high = await self._ask(
-                    get(ref, "Value", "MinimumValue"), get(ref, "Value", "MaximumValue")
-                )
+            is_number = node.role not in TEXTS and "org.a11y.atspi.Value" in (has[0] or ())
+            limits = [get(ref, "Value", each) for each in ("MinimumValue", "MaximumValue")]
+            low, high = await self._ask(*limits) if is_number else (0, 0)
+            if low or high:  # Qt's field for a date or a time has neither.
                 if not (low or 0) <= (number := _number(text)) <= (high or 0):
                     raise ToolError(f'"{node.label}" takes a number from {low or 0:g} to {high or 0:g}.')
                 body = ("org.a11y.atspi.Value", "CurrentValue", Variant("d", number))
@@ -194,6 +194,14 @@ class Linux:
                     if window.root.role == "dialog" and any(each.startswith(window.title) for each in titles):
                         window.root.states.add("modal")
         return tree
+
+    def _without_a_tree(self, windows: Sequence[Window]) -> list[str]:
+        """A program in a container has another process id on the screen, so a title counts too."""
+        known = {each.pid for each in self._programs.values()} | {each.title for each in windows}
+        with suppress(ToolError):
+            shown = [each for each in self.screen.surfaces() if each.title]
+            return sorted({each.app for each in shown if known.isdisjoint({each.pid, each.title})})
+        return []
 
     def _program(self, node: Node) -> Program:
         if program := self._programs.get(node.handle[0]):

@@ -22,8 +22,7 @@ STALL_SECONDS = 4.0
 REPLY_SECONDS = 1.0
 _LAUNCHER: Ref = ("org.a11y.Bus", "/org/a11y/bus")
 _CONNECT_SECONDS = 10
-# With many more in flight, the socket's buffer fills and the library gives the connection up.
-_IN_FLIGHT = 32
+_IN_FLIGHT = 128
 _BATCHES_AT_ONCE = 4
 
 
@@ -57,6 +56,8 @@ class Bus:
         self._waiting: dict[int, Callable[[Any], None]] = {}
         self._stalled: set[str] = set()
         self._room = asyncio.Semaphore(_BATCHES_AT_ONCE)
+        self._outbox = bytearray()
+        self._loop = asyncio.get_running_loop()
         bus.add_message_handler(self._receive)
 
     @property
@@ -93,7 +94,9 @@ class Bus:
                     done.set()
 
             self._waiting[serial := self._bus.next_serial()] = take
-            self._bus.send(question.message(serial))
+            if not self._outbox:
+                self._loop.call_soon(self._flush)
+            self._outbox += question.message(serial)._marshall(False)
 
         async with self._room:
             for _ in range(min(_IN_FLIGHT, left)):
@@ -110,6 +113,19 @@ class Bus:
                     raise Stalled
         return answers
 
+    def _flush(self) -> None:
+        """The library would write each message alone, which wakes the daemon and the program for each."""
+        if not (self.connected and (line := self._bus._sock)):
+            return
+        try:
+            del self._outbox[: line.send(self._outbox)]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self.close()
+        if self._outbox:
+            self._loop.call_later(0.005, self._flush)
+
     def _receive(self, message: Message) -> bool:
         if self._stalled:
             if message.sender == DAEMON[0] and message.error_name:  # It has given up on a call.
@@ -120,8 +136,7 @@ class Bus:
         elif take := self._waiting.pop(message.reply_serial, None):
             answer = None if message.error_name else message.body[0] if message.body else True
             take(answer.value if isinstance(answer, Variant) else answer)
-            return True
-        return False
+        return True  # Or the library might write a reply into the middle of a question.
 
 
 async def connect(
@@ -150,14 +165,17 @@ async def _from_session(environ: Mapping[str, str], published: str, announce: bo
         raise OSError("there is no D-Bus session")
     session = await MessageBus(address or f"unix:path={usual}").connect()
     bus, status = Bus(session, lambda signal: None), ("org.a11y.Status", "IsEnabled")
+    # All at once: if this starts the service, Qt reads the switch as it comes up, and never again.
+    questions = [
+        Question(_LAUNCHER, PROPERTIES, "Get", "ss", status),
+        *[Question(_LAUNCHER, PROPERTIES, "Set", "ssv", (*status, Variant("b", True)))] * announce,
+        Question(_LAUNCHER, _LAUNCHER[0], "GetAddress"),
+    ]
     try:
-        found = await bus.one(Question(_LAUNCHER, _LAUNCHER[0], "GetAddress"), _CONNECT_SECONDS + 1)
+        was_enabled, *_, found = await bus.ask(questions, _CONNECT_SECONDS + 1)
         if not found:
             raise OSError("the session has no such service")
-        is_enabled = Question(_LAUNCHER, PROPERTIES, "Get", "ss", status)
-        if announce and await bus.one(is_enabled, _CONNECT_SECONDS) is False:
-            enable = Question(_LAUNCHER, PROPERTIES, "Set", "ssv", (*status, Variant("b", True)))
-            await bus.one(enable, _CONNECT_SECONDS)
+        if announce and was_enabled is False:
             await asyncio.sleep(1)  # For the programs that now join the bus.
         return str(found)
     finally:

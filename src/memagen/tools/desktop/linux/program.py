@@ -39,6 +39,7 @@ class _Reach(Enum):
 
     SHOWING = auto()
     SCROLLED = auto()
+    LIST = auto()
     MENU = auto()
     DROPDOWN = auto()
 
@@ -60,6 +61,10 @@ class Record:
     partial: bool = False
     description: str | None = None
 
+    @property
+    def is_expander(self) -> bool:
+        return words.ROLES.get(self.number) == "toggle" and bool(self.bits & words.EXPANDABLE)
+
 
 class Program:
     def __init__(self, bus: Bus, root: Ref) -> None:
@@ -68,6 +73,7 @@ class Program:
         self.pid = 0
         self.records: dict[Ref, Record] = {}
         self._bus = bus
+        self._tops: list[Ref] = []
         self._built: dict[tuple[tuple[Ref, ...], bool], Tree] = {}
 
     def forget(self, ref: Ref | None = None) -> None:
@@ -86,10 +92,13 @@ class Program:
     async def read(self, hidden: bool) -> Tree:
         if not self.toolkit:
             await self._introduce()
-        tops = _refs(await self._bus.one(Question(self.root, "Accessible", "GetChildren")))
-        for ref, bits in zip(tops, await self._each(tops, "Accessible", "GetState"), strict=True):
-            if (known := self.records.get(ref)) and known.bits != _bits(bits):
-                self.forget()
+        held = {ref: self.records[ref].bits for ref in self._tops if ref in self.records}
+        checks = [Question(ref, "Accessible", "GetState") for ref in held]
+        listed, *states = await self._bus.ask([Question(self.root, "Accessible", "GetChildren"), *checks])
+        self._tops = tops = _refs(listed)
+        has_returned = any(ref in self.records and ref not in held for ref in tops)
+        if has_returned or list(held.values()) != list(map(_bits, states)):
+            self.forget()
         built, key = self._built, (tuple(tops), hidden)
         if key not in built:
             built[key] = await self._assemble(tops, hidden)
@@ -104,6 +113,13 @@ class Program:
         roots = [node for ref in tops for node in self._build(ref, records, seen, False, hidden, 0)]
         windows = [Window(self.name, root, self.pid) for root in roots if root.children or root.label]
         for window in windows:
+            if (
+                self.toolkit == "gtk"
+            ):  # It says that every cell shows, but gives a place only to those that do.
+                cells = [each for each in window.root.walk() if each.role == "cell"]
+                await self.measure(cells, fresh=False)
+                for cell in cells:
+                    cell.states |= set() if cell.bounds else {"hidden"}
             naming.absorb(window.root)
             await self.measure(naming.to_measure(window.root), fresh=False)
             naming.name_by_layout(window.root)
@@ -192,11 +208,11 @@ class Program:
             self.records[name, path] = Record(_bits(bits), None, number, label, description=description)
 
     def _is_reachable(self, record: Record, reach: _Reach) -> bool:
-        """Qt calls nothing in a closed menu visible, and no toolkit says so of a dropdown's list."""
+        """Qt calls no closed menu or scrolled-away row visible, nor does any toolkit a dropdown's list."""
         if self.gtk4 or reach is _Reach.SHOWING:
             return False
-        in_qt_menu = reach is _Reach.MENU and self.toolkit == "Qt"
-        return bool(record.bits & words.VISIBLE) or in_qt_menu or reach is _Reach.DROPDOWN
+        is_qt_item = reach in {_Reach.MENU, _Reach.LIST} and self.toolkit == "Qt"
+        return bool(record.bits & words.VISIBLE) or is_qt_item or reach is _Reach.DROPDOWN
 
     async def _states(self, refs: list[Ref]) -> dict[Ref, Record]:
         states = await self._each(refs, "Accessible", "GetState")
@@ -210,9 +226,9 @@ class Program:
     async def _describe(self, records: dict[Ref, Record]) -> None:
         """A record gets its role last, so that one whose reading was cut short is read again."""
         unknown = [ref for ref, record in records.items() if not record.number]
-        numbers = await self._each(unknown, "Accessible", "GetRole")
-        names = await self._bus.ask([get(ref, "Accessible", "Name") for ref in unknown])
-        for ref, number, name in zip(unknown, numbers, names, strict=True):
+        pairs = [(Question(ref, "Accessible", "GetRole"), get(ref, "Accessible", "Name")) for ref in unknown]
+        said = await self._bus.ask([each for pair in pairs for each in pair])
+        for ref, number, name in zip(unknown, said[::2], said[1::2], strict=True):
             records[ref].number, records[ref].name = number or 0, name or ""
         roles: dict[Ref, Role] = {}
         for ref, record in records.items():
@@ -241,7 +257,8 @@ class Program:
         if role in _LEAVES or record.number in words.UNINTERESTING:
             return False
         is_line = role == "textbox" and "multiline" not in words.states_of(record.bits)
-        return self.gtk4 or not (is_line or (record.name and role in SWITCHES | {"button", "header"}))
+        is_plain = record.name and role in SWITCHES | {"button", "header"} and not record.is_expander
+        return self.gtk4 or not (is_line or is_plain)
 
     def _about(self, ref: Ref, record: Record, role: Role) -> dict[str, Question]:
         """What more to ask of a field, or of a control that has no name."""
@@ -249,7 +266,9 @@ class Program:
             role in FIELDS | {"progress"} or (not record.label and role in SWITCHES | {"label", "button"})
         ):
             return {}
-        about = {"relations": Question(ref, "Accessible", "GetRelationSet")}
+        about = {}
+        if record.name or role not in TEXTS or self.toolkit != "Qt":  # Qt names a field after its label.
+            about["relations"] = Question(ref, "Accessible", "GetRelationSet")
         if role in TEXTS:
             about["length"] = get(ref, "Text", "CharacterCount")
         else:
@@ -354,8 +373,11 @@ class Program:
             for each in record.children
             for node in self._build(each, records, seen, unseen, hidden, depth + 1)
         ]
-        node = Node(role, record.label, record.value, states, None, children, ref, record.aliases)
-        yield self._mended(node)
+        children, beside = ([], children) if record.is_expander and not self.gtk4 else (children, [])
+        yield self._mended(
+            Node(role, record.label, record.value, states, None, children, ref, record.aliases)
+        )
+        yield from beside
 
     def _mended(self, node: Node) -> Node:
         inner = next((each for each in node.children if each.role in {"button", "toggle", "menu"}), None)
@@ -392,6 +414,8 @@ def _reach(parent: Record, above: _Reach) -> _Reach:
         return _Reach.DROPDOWN
     if parent.role in MENUS or above in {_Reach.MENU, _Reach.DROPDOWN}:
         return _Reach.MENU
+    if parent.role in {"list", "table"}:
+        return _Reach.LIST
     return _Reach.SCROLLED if parent.number == words.SCROLL_PANE else above
 
 

@@ -42,7 +42,7 @@ CHECKABLE_ITEMS = {8, 45}
 SCROLL_PANE = 49
 
 EDITABLE, SENSITIVE, SHOWING, VISIBLE = (1 << bit for bit in (7, 24, 25, 30))
-ICONIFIED, MANAGES_DESCENDANTS = 1 << 15, 1 << 31
+EXPANDABLE, ICONIFIED = 1 << 9, 1 << 15
 _BITS: dict[int, State] = {
     1: "active",
     4: "checked",

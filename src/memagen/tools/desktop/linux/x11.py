@@ -86,6 +86,11 @@ class X11:
             return self._surface(self._client(top) or top)
         return None
 
+    def surfaces(self) -> list[Surface]:
+        with suppress(error.ConnectionClosedError):
+            return [surface for _, surface in self._clients()]
+        return []
+
     def modal_titles(self, pid: int) -> set[str]:
         """The trees of Qt and GTK 4 do not say which dialogs are modal."""
         modal, titles = self._display.get_atom("_NET_WM_STATE_MODAL"), set()
