@@ -179,6 +179,7 @@ class _Survey:
                 main.children.setdefault(str(name), each)
 
     def _result(self) -> Scan:
+        self._reader.typer.finish()
         self._adopt()
         self._glean()
         launches: dict[str, Launch] = {}

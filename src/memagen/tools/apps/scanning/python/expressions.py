@@ -8,8 +8,10 @@ from collections.abc import Iterator, Sequence
 from memagen.tools.apps.elements import HOLE
 from memagen.tools.apps.scanning.python import plain
 from memagen.tools.apps.scanning.python.values import (
+    ELLIPSIS,
     LONGEST,
     UNKNOWN,
+    Annotated,
     External,
     Function,
     Instance,
@@ -47,6 +49,8 @@ class Expressions(ABC):
         match node:
             case None:
                 return None
+            case ast.Constant(value=value) if value is ...:
+                return ELLIPSIS
             case ast.Constant(value=value):
                 return value if isinstance(value, str) or is_known(value) else UNKNOWN
             case ast.Name(id=name):
@@ -172,6 +176,8 @@ class Expressions(ABC):
         return UNKNOWN if is_open and is_known(value) else value
 
     def _item(self, owner: Value, key: ast.expr, scope: Scope) -> Value:
+        if isinstance(owner, External) and owner.last == "Annotated":
+            return Annotated(key, scope)
         if not isinstance(owner, str | list | dict):
             return UNKNOWN if isinstance(owner, Instance) else owner  # `Base[T]` is that base.
         if isinstance(key, ast.Slice):

@@ -90,9 +90,9 @@ class Libraries:
         """A new object of a library's class, before its `__init__`."""
         is_click = _CLICK.fullmatch(kind.name.partition(".")[0]) or kind.name.startswith("flask.cli.")
         if _PARSER.search(kind.last):
-            return self._command("argparse")
+            return self.command("argparse")
         if is_click and re.search("(Command|Group|CommandCollection)$", kind.last):
-            return self._command("click", is_group=bool(re.search("Group|Multi|Collection", kind.last)))
+            return self.command("click", is_group=bool(re.search("Group|Multi|Collection", kind.last)))
         if is_click and kind.last.endswith(("Option", "Argument")) and not kind.last.startswith("NoSuch"):
             return Parameter(style="option" if kind.last.endswith("Option") else "argument", place=self.place)
         return None
@@ -148,7 +148,7 @@ class Libraries:
         command.is_started = True
         return UNKNOWN
 
-    def _command(self, framework: str, is_group: bool = False) -> Command:
+    def command(self, framework: str, is_group: bool = False) -> Command:
         made = Command(framework=framework, place=self.place, is_group=is_group, made_by=self.entry)
         self.commands.append(made)
         return made
@@ -200,7 +200,7 @@ class Libraries:
         keywords.pop("name", None)
         made = self._call(parent.settings.get("parser_class"), [], keywords)
         if not isinstance(made, Command):
-            self._initialise(made := self._command("argparse"), [], keywords)
+            self._initialise(made := self.command("argparse"), [], keywords)
         made.settings |= listed
         made.is_taken, made.place = True, place
         if name and is_known(name):
@@ -266,7 +266,7 @@ class Libraries:
             kind = settings.pop("cls", None)
             made = self._call(kind, [], dict(settings))
             if not isinstance(made, Command):
-                made = self._command("click")
+                made = self.command("click")
             if "name" not in made.settings or any(each not in made.parameters for each in declared):
                 self._initialise(made, [], settings)
             made.is_group |= is_group

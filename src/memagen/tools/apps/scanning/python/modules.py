@@ -13,7 +13,7 @@ from memagen.tools.apps.scanning.python.values import Module
 
 TELLING = re.compile(
     r"(?i:argparse|arg(ument)?_?parser|subparser)|add_argument|add_parser|add_command"
-    r"|(import|from) \w*(click|cloup)|\bclick\.|\.(command|group)\(.*\n\s*(@|def |async )"
+    r"|(import|from) \w*(click|cloup|typer)|\bclick\.|\.(command|group)\(.*\n\s*(@|def |async )"
 )
 _SCRIPT = re.compile(r"""([\w.-]+)["']?\s*=\s*["']?([\w.]+)\s*:\s*([\w.]+)""")
 _MOST_REPAIRS = 30

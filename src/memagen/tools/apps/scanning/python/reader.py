@@ -10,6 +10,7 @@ from memagen.tools.apps.scanning.python import plain
 from memagen.tools.apps.scanning.python.libraries import Command, Libraries, is_part
 from memagen.tools.apps.scanning.python.modules import Modules
 from memagen.tools.apps.scanning.python.statements import Statements
+from memagen.tools.apps.scanning.python.typer import Typer
 from memagen.tools.apps.scanning.python.values import (
     UNKNOWN,
     Class,
@@ -50,6 +51,7 @@ class Reader(Statements):
         super().__init__()
         self.modules = modules
         self.libraries = Libraries(self.call)
+        self.typer = Typer(self.libraries, self.value)
         self.entered: Counter[ast.AST] = Counter()
         self.steps = _STEPS
         self._stack: list[Function] = []
@@ -185,6 +187,8 @@ class Reader(Statements):
         return self.call(found, [receiver], {}) if found.binding else Partial(found, [receiver])
 
     def _construct(self, kind: Class, arguments: list[Value], keywords: Keywords) -> Value:
+        if any(each.last == "Typer" for each in kind.externals()):
+            return self.typer.app(keywords)
         made = next(filter(None, map(self.libraries.blank, kind.externals())), None) or Instance()
         made.of = kind
         if (initialise := self.attribute(made, "__init__")) is UNKNOWN:
@@ -239,6 +243,8 @@ class Reader(Statements):
             scope.names[written.kwarg.arg] = keywords
 
     def _external(self, function: External, arguments: list[Value], keywords: Keywords) -> Value:
+        if function.name.startswith("typer."):
+            return self.typer.call(function.last, arguments, keywords)
         if (made := self.libraries.call(function, arguments, keywords)) is not UNKNOWN:
             return made
         match function.name.removeprefix("functools.").removeprefix("importlib."), arguments:
@@ -282,7 +288,7 @@ class Reader(Statements):
 
 def _wrap(wrapper: Value, wrapped: Value) -> Value:
     if isinstance(wrapper, Function) and isinstance(wrapped, Function):
-        wrapper.attributes |= wrapped.attributes
+        wrapper.attributes |= {"__wrapped__": wrapped} | wrapped.attributes  # The innermost function.
     return wrapper
 
 

@@ -37,6 +37,17 @@ class External:
         return self.name.rpartition(".")[2]
 
 
+ELLIPSIS = External("Ellipsis")
+
+
+@dataclass(frozen=True, eq=False)
+class Annotated:
+    """What stands between the brackets of a `typing.Annotated`, to be read when it is needed."""
+
+    parts: ast.expr
+    scope: Scope
+
+
 @dataclass(eq=False)
 class Scope:
     module: Module
