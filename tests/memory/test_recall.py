@@ -327,6 +327,7 @@ def test_a_question_about_the_person_gets_what_now_holds_of_them(life, question)
 async def test_a_recall_that_has_queued_long_goes_by_words_alone(life, monkeypatch):
     embedder = life.memory._embedder = SynonymEmbedder()
     life.say("I live in Porto.")
+    life.memory.catch_up()
     life.memory.search("Porto")
     for allowed, by_meaning in ((60, True), (-1, False)):
         monkeypatch.setattr("memagen.memory.agent._QUEUE_SECONDS", allowed)
