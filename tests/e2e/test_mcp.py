@@ -54,6 +54,7 @@ def test_a_small_servers_tool_is_called_without_a_search(memagen, odd, model):
     memagen("mcp", "add", "odd", "--", *odd.command)
     model.says(call("pid"), "Done.")
     assert [each["status"] for each in memagen.json("run", "Go.", "--allow", "pid")["calls"]] == ["ok"]
+    assert not [each for each in model.requests[0]["tools"] if "desktop" in each["function"]["name"]]
 
 
 def test_listing_tools_neither_starts_a_server_nor_loads_the_sdk(memagen, odd):

@@ -46,7 +46,8 @@ def offer_cost(catalog: Catalog, finder: Finder) -> dict[str, int]:
 def _few(entries: Sequence[Entry]) -> list[Entry]:
     """The tools that the person added, when there are so few that a search would cost more than it saves."""
     python = [entry for entry in entries if entry.source.precedence is Precedence.PYTHON]
-    others = [entry for entry in entries if entry.source.precedence > Precedence.PYTHON]
+    not_others = (Precedence.BUILT_IN, Precedence.PYTHON, Precedence.DESKTOP)  # Nobody added the desktop.
+    others = [entry for entry in entries if entry.source.precedence not in not_others]
     few = len(others) <= _FEW_TOOLS and sum(cost(entry.offered) for entry in others) <= _FEW_TOKENS
     # Descriptions from a web site are outside content, which a session takes in only when it needs them.
     others = [entry for entry in others if few and not entry.source.outside]
