@@ -87,6 +87,17 @@ def test_the_gate_judges_each_click_by_the_label_on_the_page(shop, memagen, runt
     assert "payment" in done["steps"][-1]["output"]
 
 
+def test_a_secret_is_typed_but_never_shown_and_a_disabled_button_is_named(shop, memagen, runtime):
+    runtime.vault.set("pin", "Zq9-sëcret-77", [shop.host])
+    page = """<meta charset="utf-8"><input id="name" oninput="fetch('/save', {method: 'POST', body: value})">
+        <button disabled>Add item</button>"""
+    shop.serve("/", page)
+    script = 'fill name "{{secret:pin}}"\nlook\nclick add_item'
+    done = memagen.json("apps", "run", "shop", script, "--yes", status=1)
+    assert [each.body for each in shop.seen if each.method == "POST"] == ["Zq9-sëcret-77".encode()]
+    assert "Zq9" not in str(done) and "is disabled" in done["steps"][-1]["output"]
+
+
 def test_a_plan_is_drafted_from_the_open_screen(shop, memagen, model):
     model.says("nav help\nassert 'How it works'")
     done = memagen.json("apps", "plan", "shop", "show the help", "--allow", f"shop_*:{shop.url}/*")

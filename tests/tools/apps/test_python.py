@@ -253,3 +253,9 @@ def test_other_libraries_methods_are_not_taken_for_options(scanned):
     browser = "from selenium import webdriver\nwebdriver.ChromeOptions().add_argument('--headless')\n"
     with pytest.raises(MemagenError, match="Found no"):
         scanned({"robot.py": browser + "def start(options):\n    options.add_argument('--no-sandbox')"})
+
+
+def test_a_library_that_lies_beside_the_program_is_still_known_by_name(scanned):
+    program = "import argparse\nargparse.ArgumentParser().add_argument('--fast', action='store_true')"
+    library = "class ArgumentParser:\n    def add_argument(self, *names, **more): ..."
+    assert outline(scanned({"run.py": program, "argparse.py": library}, "run.py")) == {"": ["--fast"]}

@@ -112,3 +112,27 @@ def test_a_syntax_error_is_noted_and_the_rest_is_read(scanned):
     found = scanned({"App.jsx": "const A = () => <button>Größe</button>;\nconst = {{;".encode("cp1252")})
     assert labels(found) == [("button", "Größe")]
     assert found.notes == ["App.jsx has a syntax error near line 2; the rest was read."]
+
+
+def test_a_component_that_wraps_one_field_is_that_field_under_the_label_it_is_given(scanned):
+    found = scanned(
+        {
+            "parts.jsx": """
+                export const Line = ({label, ...rest}) => <label>{label}<input {...rest}/></label>;
+                export function Tick({label}) { return <label><input type="checkbox"/>{label}</label> }
+                export const Badge = ({label}) => <b>{label}</b>;
+                """,
+            "App.jsx": """
+                import {Line, Tick, Badge} from "./parts";
+                const App = () => <p>
+                    <Line label="E-mail"/><Line label="PIN" type="password"/>
+                    <Tick label="Stay"/><Badge label="New"/>
+                </p>;
+                """,
+        }
+    )
+    assert [(each.label, each.type) for each in found.elements if each.file == "App.jsx"] == [
+        ("E-mail", "text"),
+        ("PIN", "password"),
+        ("Stay", "checkbox"),
+    ]

@@ -66,6 +66,16 @@ async def locate(page: Page, element: Element, within: str, nth: int | None) -> 
     return found[(nth or 1) - 1]
 
 
+async def until_enabled(handle: ElementHandle, element: Element) -> None:
+    """A form may take a moment to find that it is complete."""
+    clock = asyncio.get_running_loop().time
+    end = clock() + _PATIENCE_SECONDS
+    while await handle.is_disabled():
+        if clock() >= end:
+            raise ToolError(f'The {element.kind} "{element.label}" is disabled, so nothing was done.')
+        await asyncio.sleep(0.2)
+
+
 async def _matches(page: Page, element: Element, within: str) -> list[ElementHandle]:
     """The first way that finds any gives the candidates, and later ways narrow them."""
     found: Locator | None = None

@@ -15,7 +15,7 @@ from memagen.safety.calls import Need
 from memagen.tools import Services
 from memagen.tools.apps.actions import ROUTE_PARAMETER, Action
 from memagen.tools.apps.app import App
-from memagen.tools.apps.locating import label_of, locate
+from memagen.tools.apps.locating import label_of, locate, until_enabled
 from memagen.tools.browser.session import BrowserError, explained
 from memagen.tools.browser.visit import Visit
 from memagen.tools.fetch.secrets import secret_needs
@@ -157,6 +157,8 @@ class PageAction:
         if not (isinstance(target, _Target) and await target.handle.evaluate("each => each.isConnected")):
             target = await self._target(page, arguments)
         handle, judged = target.handle, context.lease.needs[0].label
+        if self._action.element:
+            await until_enabled(handle, self._action.element)
         label = await self._label(handle, arguments)
         if not _words(label) <= _words(judged) or not await self._page(context):
             raise BrowserError(f'Nothing was done, since the control says "{label}" now. Call again.')

@@ -17,6 +17,18 @@ TELLING = re.compile(
 )
 _SCRIPT = re.compile(r"""([\w.-]+)["']?\s*=\s*["']?([\w.]+)\s*:\s*([\w.]+)""")
 _MOST_REPAIRS = 30
+_IMITATED = {
+    "argparse",
+    "click",
+    "typer",
+    "functools",
+    "importlib",
+    "pkgutil",
+    "dataclasses",
+    "enum",
+    "typing",
+}
+"""Known by name, so their own source is not followed even where it lies beside the program."""
 
 
 class Modules:
@@ -71,7 +83,7 @@ class Modules:
             return
         if importer and (level := len(name) - len(name.lstrip("."))):
             roots = list(importer.file.parents[level - 1 : level])
-        elif parts:
+        elif parts and parts[0] not in _IMITATED:
             own = [importer.root, importer.root.parent] if importer else []
             roots = [each for each in dict.fromkeys([*own, *self._roots]) if self._offers(each, parts[0])]
         else:

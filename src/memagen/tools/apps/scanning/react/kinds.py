@@ -4,7 +4,7 @@ import re
 from typing import TypeAlias
 
 from memagen.tools.apps.elements import Kind
-from memagen.tools.apps.scanning.react.syntax import Tag, source
+from memagen.tools.apps.scanning.react.syntax import TAGS, Tag, source, walk
 from memagen.tools.apps.scanning.react.texts import Spot, Texts
 
 Sort: TypeAlias = tuple[Kind, str]
@@ -54,8 +54,11 @@ def sort_of(tag: Tag, spot: Spot, texts: Texts) -> Sort | None:
     instead = tag.word("as") or tag.word("component") or tag.word("tag")
     found = _ROLES.get(tag.word("role")) or _HTML.get(instead) or _by_name(instead) or _HTML.get(name)
     found = found or _by_name(name)
+    found = found or _wrapped_field(tag, spot, texts)
     if not found and name in {"Field", "FastField", "FormControl"} and not tag.children:
-        is_field = not props.keys().isdisjoint({"name", "type", "placeholder"}) and "render" not in props
+        is_field = (
+            not props.keys().isdisjoint({"name", "type", "placeholder", "label"}) and "render" not in props
+        )
         found = ("input", "text") if is_field else None
     if name == "Switch" and tag.children:  # React Router's.
         return None
@@ -97,6 +100,21 @@ def real_name(tag: Tag, spot: Spot, texts: Texts) -> str:
         name = there if there not in {"", "default", "*"} else name
         break
     return name.replace(".", "")
+
+
+def _wrapped_field(tag: Tag, spot: Spot, texts: Texts) -> Sort | None:
+    """A component of the project that draws one field, and is told what to call it."""
+    if tag.children or not tag.name_node or tag.props.keys().isdisjoint({"label", "placeholder"}):
+        return None
+    found = texts.resolve(spot.at(tag.name_node)) if tag.name[0].isupper() else None
+    tags = [Tag(each) for each in walk(found.node) if each.type in TAGS] if found else []
+    fields = [(each, sort) for each in tags if (sort := _HTML.get(each.name) or _by_name(each.name))]
+    match [pair for pair in fields if pair[1][0] == "input"]:
+        case [(inner, ("input", "text"))] if "type" in inner.props and inner.props["type"].type == "string":
+            return "input", inner.word("type")
+        case [(_, sort)]:
+            return sort
+    return None
 
 
 def _by_name(name: str) -> Sort | None:
