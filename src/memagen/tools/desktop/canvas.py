@@ -107,7 +107,7 @@ async def _at(desk: Desk, point: tuple[int, int]) -> tuple[str, str]:
     check_surface(desk, surface, tree)
     if not (window := window_of(surface, tree)):
         return surface.app, ""
-    labels = []
+    labels: list[str] = []
     for each in [window] if surface.title else [each for each in tree.windows if each.pid == window.pid]:
         nodes = [match.node for match in everything(each) if match.node.role in BUTTONS | {"label"}]
         await desk.backend.measure(each, nodes)
