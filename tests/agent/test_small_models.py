@@ -3,6 +3,8 @@ import json
 import pytest
 
 from memagen import Agent
+from memagen.core.tokens import estimate
+from memagen.models.text_mode import overhead_tokens
 from tests.support.scripted import call
 
 
@@ -22,14 +24,25 @@ async def test_in_text_mode_only_the_last_message_depends_on_the_workspace(model
     assert filled[-1]["content"] == "Workspace files:\nplan.txt\n\nHello"
 
 
-@pytest.mark.parametrize(("refuses_tools", "tokens"), [(False, 800), (True, 1000)])
-async def test_the_first_request_is_small(model, workspace, refuses_tools, tokens):
+@pytest.mark.parametrize(
+    ("refuses_tools", "window", "tokens"), [(False, None, 800), (True, 4_096, 800), (True, None, 1_300)]
+)
+async def test_the_first_request_is_small(model, workspace, refuses_tools, window, tokens):
     for number in range(10):
         (workspace / f"notes-{number}.txt").write_text("x")
     model.refuses_tools = refuses_tools
     model.says("Hi.")
-    await Agent().run("Hello")
+    await Agent(context_window=window).run("Hello")
     assert len(json.dumps(model.requests[0])) / 4 <= tokens
+
+
+@pytest.mark.parametrize("window", [4_096, 8_192])
+async def test_the_room_kept_for_text_mode_is_what_it_takes(model, window):
+    for model.refuses_tools in (False, True):
+        model.says("Hi.")
+        await Agent(context_window=window).run("Hello")
+    added = estimate(model.requests[-1]) - estimate(model.requests[0])
+    assert overhead_tokens(window) - 150 < added < overhead_tokens(window)
 
 
 async def test_an_alias_resolves_although_only_the_tool_can_mend_its_arguments(model):

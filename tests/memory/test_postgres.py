@@ -17,7 +17,7 @@ def on_postgresql(home, database_url, monkeypatch):
 
 async def test_memory_works_alike_on_postgresql(life, embedder, devices):
     life.runtime.embedder = embedder
-    del life.runtime.memory
+    del life.runtime._memory
     memory = life.memory = life.runtime.memory
     assert memory.graph.store.path is None
     life.say("I live in Porto.\0", calls=[life.call(tool) for tool in ("fs_read", "fs_edit") * 4])

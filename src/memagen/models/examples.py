@@ -12,6 +12,8 @@ class Example:
     request: str
     steps: Sequence[tuple[Call, str]]
     answer: str
+    essential: bool = False
+    """Shown even where the window has no room for all."""
 
 
 def _step(tool: str, result: str, /, **arguments: str) -> tuple[Call, str]:
@@ -26,6 +28,7 @@ _IN_A_WORKSPACE = (
         "What is the cat called in pets.md?",
         [_step("fs_read", "Dog: Rex\nCat: Miso", path="doc/pets.md")],
         "It is called Miso.",
+        essential=True,
     ),
     Example("a.txt", "How many days are in a week?", [], "Seven."),
     Example(
@@ -48,6 +51,7 @@ _IN_A_WORKSPACE = (
             _step("shell_execute", "4", command="node hi.js"),
         ],
         "It prints 4.",
+        essential=True,
     ),
     Example(
         "bill.txt",
@@ -58,7 +62,7 @@ _IN_A_WORKSPACE = (
         ],
         "I saved K-51 in seat.md.",
     ),
-    Example("log.txt", "What is 9 minus 4?", [], "5."),
+    Example("log.txt", "What is 9 minus 4?", [], "5.", essential=True),
     Example(
         "ui.cfg",
         "Change the width to 90 in ui.cfg.",
@@ -80,7 +84,9 @@ _ELSEWHERE = (
 )
 
 
-def examples_for(tools: Sequence[ToolSpec], in_a_workspace: bool) -> Sequence[Example]:
+def examples_for(tools: Sequence[ToolSpec], in_a_workspace: bool, brief: bool) -> Sequence[Example]:
     """Nothing natural can be asked of tools that are not known here, so their example brings its own."""
     shown = {call.name for example in _IN_A_WORKSPACE for call, _ in example.steps}
-    return _IN_A_WORKSPACE if in_a_workspace and shown <= {tool.name for tool in tools} else _ELSEWHERE
+    if not in_a_workspace or not shown <= {tool.name for tool in tools}:
+        return _ELSEWHERE
+    return [example for example in _IN_A_WORKSPACE if example.essential or not brief]

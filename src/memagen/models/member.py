@@ -20,7 +20,6 @@ from memagen.models.spend import Spend, cost_of
 from memagen.models.wire import Facts, Finish, Prompt, Quirk, Turn, Wire, WireEvent, count, well_typed
 
 _PROBE_SECONDS = 10
-_TEXT_MODE_TOKENS = 700
 _OLLAMA_WINDOW = 16_384
 
 MISREAD = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
@@ -52,7 +51,8 @@ class Member:
         if not self._window:
             await self._probe()
         quirks = self._history.quirks
-        return Profile(self._window, "no_images" not in quirks, _TEXT_MODE_TOKENS * ("no_tools" in quirks))
+        overhead = text_mode.overhead_tokens(self._window) if "no_tools" in quirks else 0
+        return Profile(self._window, "no_images" not in quirks, overhead)
 
     async def stream(self, request: Request) -> AsyncGenerator[ReplyEvent]:
         await self.profile()
@@ -148,7 +148,7 @@ class Member:
         usual = None
         if tools and "no_tools" in quirks:
             usual = text_mode.TEMPERATURE if self.endpoint.local else None
-            system, turns = text_mode.framed(system, turns, tools, request.must_call)
+            system, turns = text_mode.framed(system, turns, tools, request.must_call, self._window)
             tools = []
         if system and turns and "no_system_role" in quirks:
             system, turns[0] = "", Turn(turns[0].role, f"{system}\n\n{turns[0].text}", turns[0].images)

@@ -14,6 +14,8 @@ TEMPERATURE = 0.0
 LISTING = "Workspace files:\n"
 """Heads the last part of a system prompt, when that lists the workspace."""
 
+_ROOMY_WINDOW = 8_000
+
 _INSTRUCTIONS = """\
 Tools:
 {tools}
@@ -24,8 +26,13 @@ _FAILED = "That call failed. Unless it was denied, try again now with a correcte
 """Without it, a small model takes any result for a success, and says that the work is done."""
 
 
+def overhead_tokens(window: int) -> int:
+    """The most that the examples and reminders add to a request, as `core.tokens` counts."""
+    return 1_000 if window >= _ROOMY_WINDOW else 200
+
+
 def framed(
-    system: str, turns: Sequence[Turn], tools: Sequence[ToolSpec], must_call: bool
+    system: str, turns: Sequence[Turn], tools: Sequence[ToolSpec], must_call: bool, window: int
 ) -> tuple[str, list[Turn]]:
     """The system prompt and the turns, with the tools described and their use shown.
 
@@ -33,7 +40,8 @@ def framed(
     all that comes before it is the same in every workspace, so a local server need not read it again.
     """
     system, heading, listing = system.rpartition(LISTING) if LISTING in system else (system, "", "")
-    shown = [turn for example in examples_for(tools, bool(heading)) for turn in _turns_of(example)]
+    examples = examples_for(tools, bool(heading), brief=window < _ROOMY_WINDOW)
+    shown = [turn for example in examples for turn in _turns_of(example)]
     if heading:
         turns = [Turn("user", _opening(listing, turns[0].text), turns[0].images), *turns[1:]]
     described = _INSTRUCTIONS.format(tools="\n".join(map(_described, tools)))
