@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -25,7 +26,7 @@ async def test_in_text_mode_only_the_last_message_depends_on_the_workspace(model
 
 
 @pytest.mark.parametrize(
-    ("refuses_tools", "window", "tokens"), [(False, None, 800), (True, 4_096, 800), (True, None, 1_300)]
+    ("refuses_tools", "window", "tokens"), [(False, None, 800), (True, 4_096, 800), (True, None, 800)]
 )
 async def test_the_first_request_is_small(model, workspace, refuses_tools, window, tokens):
     for number in range(10):
@@ -37,12 +38,14 @@ async def test_the_first_request_is_small(model, workspace, refuses_tools, windo
 
 
 @pytest.mark.parametrize("window", [4_096, 8_192])
-async def test_the_room_kept_for_text_mode_is_what_it_takes(model, window):
+async def test_the_room_kept_for_text_mode_is_what_it_takes(model, workspace, monkeypatch, window):
+    monkeypatch.setenv("MEMAGEN_LITE_MODE", "1")
+    (workspace / "config.py").write_text("x = 0")
     for model.refuses_tools in (False, True):
         model.says("Hi.")
-        await Agent(context_window=window).run("Hello")
+        await Agent(context_window=window).run("Set x to 1 in the config, then run it.")
     added = estimate(model.requests[-1]) - estimate(model.requests[0])
-    assert overhead_tokens(window) - 150 < added < overhead_tokens(window)
+    assert overhead_tokens(window) // 2 < added < overhead_tokens(window)
 
 
 async def test_an_alias_resolves_although_only_the_tool_can_mend_its_arguments(model):
@@ -58,3 +61,26 @@ async def test_only_a_failure_in_text_mode_is_followed_by_a_request_to_correct_i
     await Agent().run("Read")
     asked = ["corrected tool call" in request["messages"][-1]["content"] for request in model.requests]
     assert asked == [False, False, refuses_tools]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "tools"),
+    [
+        ("Who wrote Dracula?", []),
+        ("What does the plan say?", ["fs_read"]),
+        ("Save Hello in greeting.txt.", ["fs_write"]),
+        ("Replace x with y in plan.txt.", ["fs_read", "fs_edit"]),
+        ("Copy the date in plan.txt to date.txt.", ["fs_read", "fs_write"]),
+        ("Run make.", ["shell_execute"]),
+        ("Write hello.sh, then run it.", ["fs_write", "shell_execute"]),
+        ("Run cat plan.txt and save that in copy.txt.", ["shell_execute", "fs_write"]),
+    ],
+)
+async def test_the_last_example_takes_the_steps_that_the_request_needs(model, workspace, prompt, tools):
+    (workspace / "plan.txt").write_text("x")
+    model.refuses_tools = True
+    model.says("Hi.")
+    await Agent().run(prompt)
+    *shown, _ = (message["content"] for message in model.requests[-1]["messages"])
+    last = "".join(shown).rpartition("Workspace files:")[2]
+    assert re.findall(r'<tool_call>{"name":"(\w+)"', last) == tools

@@ -25,7 +25,11 @@ def after(request, *calls):
             [("fs_edit", "aa.txt", True), ("fs_read", "aa.txt", False)],
             "No file has been changed",
         ),
-        ("What does aa.txt set?", [("fs_read", "docs/aa.txt", False)], "If that is enough, answer now."),
+        (
+            "What does aa.txt set?",
+            [("fs_read", "docs/aa.txt", False)],
+            "If that is enough, use it to answer: What",
+        ),
     ],
 )
 def test_a_result_is_followed_by_what_is_still_undone(request_, calls, said):

@@ -79,7 +79,7 @@ async def test_a_refusal_of_tools_moves_them_into_the_prompt_for_good(speaking, 
     assert "<tool_call>" in messages[1]["content"]
     assert [m["content"] for m in messages[-2:]] == [
         WRITTEN.replace(" ", ""),
-        "<tool_response>\nresult\n</tool_response>\nIf that is enough, answer now.",
+        "<tool_response>\nresult\n</tool_response>\nIf that is enough, use it to answer: Hello",
     ]
     await ask(await speaking(name="other"))
     assert "tools" in server.last

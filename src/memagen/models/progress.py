@@ -14,8 +14,11 @@ _FILE = r"(?<![\w/.:@-])(?:[\w.-]+/)*[\w-]{2,}\.[A-Za-z][A-Za-z0-9]{0,4}\b(?![\w
 _ORDER = r"(?:^|[.,:;?!] |\b(?:and|then|please|to|you|now) )"
 _RUNS = _ORDER + r"(?:run|execute)\b"
 _CHANGES = _ORDER + (
-    r"(?:add|append|change|copy|correct|create|edit|fix|insert|put|rename|replace|save|set|store|update|write)\b"
+    r"(?:add|append|change|copy|correct|create|edit|fix|insert|make|put|rename|replace|save|set|store|update|write)"
+    r"\b|\bnew file\b"
 )
+_COMMANDS = r"\b(?:commands?|shell|terminal)\b|`"
+_PLACES = r"\b(?:files?|folders?|director(?:y|ies)|project|workspace|repo|repository)\b"
 _MOST_FILES = 4
 _SHORT = 200
 
@@ -31,6 +34,27 @@ def unlisted(request: str, listing: str) -> list[str]:
     if listing.endswith("…") or not _says(_CHANGES, request):
         return []
     return [name for name in named_files(request) if name.rpartition("/")[2] not in listing]
+
+
+def traits(request: str, listing: str) -> set[str]:
+    """What a request seems to involve, by which it is likened to the worked examples."""
+    run, change = (re.search(each, request[:1_000], re.IGNORECASE) for each in (_RUNS, _CHANGES))
+    names, words = named_files(request), set(re.findall(r"\w{4,}", request[:1_000].lower()))
+    new = [name for name in names if name.rpartition("/")[2] not in listing]
+    listed = len(names) > len(new) or (
+        not names and not words.isdisjoint(re.findall(r"\w+", listing.lower()))
+    )
+    found = {
+        "runs": run or _says(_COMMANDS, request),
+        "changes": change and (names or listed),
+        "changes, then runs": run and change and change.start() < run.start(),
+        "adds": _says(_ORDER + r"(?:add|append|insert)\b", request) and listed,
+        "has files": names or listed or _says(_PLACES, request),
+        "has a listed file": listed,
+        "has a new file": new and change,
+        "has several files": len(names) > 1,
+    }
+    return {trait for trait, holds in found.items() if holds}
 
 
 def outstanding(messages: Sequence[Message]) -> str:
@@ -49,6 +73,8 @@ def outstanding(messages: Sequence[Message]) -> str:
         return f"No file has been changed yet.{again}"
     if tools <= {"fs_read", "fs_write", "fs_edit"} and _says(_RUNS, request):
         return f"No command has been run yet.{again}"
+    if again and tools == {"fs_read"}:
+        return f"If that is enough, use it to answer: {request}"
     return "If that is enough, answer now."
 
 

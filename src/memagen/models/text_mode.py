@@ -28,7 +28,7 @@ _FAILED = "That call failed. Unless it was denied, try again now with a correcte
 
 def overhead_tokens(window: int) -> int:
     """The most that the examples and reminders add to a request, as `core.tokens` counts."""
-    return 1_000 if window >= _ROOMY_WINDOW else 200
+    return 700 if window >= _ROOMY_WINDOW else 200
 
 
 def framed(
@@ -37,10 +37,10 @@ def framed(
     """The system prompt and the turns, with the tools described and their use shown.
 
     The listing moves to the first real message. There it is not taken for the examples' files, and
-    all that comes before it is the same in every workspace, so a local server need not read it again.
+    the start of the prompt is the same in every workspace, so a local server need not read it again.
     """
     system, heading, listing = system.rpartition(LISTING) if LISTING in system else (system, "", "")
-    examples = examples_for(tools, bool(heading), brief=window < _ROOMY_WINDOW)
+    examples = examples_for(tools, turns[0].text if turns else "", listing, brief=window < _ROOMY_WINDOW)
     shown = [turn for example in examples for turn in _turns_of(example)]
     if heading:
         turns = [Turn("user", _opening(listing, turns[0].text), turns[0].images), *turns[1:]]
