@@ -84,3 +84,21 @@ async def test_the_last_example_takes_the_steps_that_the_request_needs(model, wo
     *shown, _ = (message["content"] for message in model.requests[-1]["messages"])
     last = "".join(shown).rpartition("Workspace files:")[2]
     assert re.findall(r'<tool_call>{"name":"(\w+)"', last) == tools
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "left"),
+    [
+        ("side = 5\n", "side  = 5", "side  = 9  # wide", "side = 9  # wide\n"),
+        ("a  = 1\na = 1\n", "a  = 1", "a  = 2", "a  = 2\na = 1\n"),
+        ("a = 1\na = 1\n", "a  = 1", "a  = 2", "a = 1\na = 1\n"),
+        ("if a:\n b\n", "if a:\n    b", "pass", "if a:\n b\n"),
+    ],
+)
+async def test_a_doubled_space_in_an_edit_is_mended_only_where_that_is_clear(
+    model, workspace, text, old, new, left
+):
+    (workspace / "a.py").write_text(text)
+    model.says(call("fs_read", path="a.py"), call("fs_edit", path="a.py", old=old, new=new), "Done.")
+    await Agent(allow=["fs_edit"]).run("Go")
+    assert (workspace / "a.py").read_text() == left

@@ -16,6 +16,7 @@ from memagen.safety.paths import is_secret_like, protected
 from memagen.tools.files.diffs import unified_diff
 from memagen.tools.files.places import PAGE, PATH_ALIASES, advice, explaining, gated, locate, shown
 from memagen.tools.files.replacing import line_at, replace
+from memagen.tools.files.spacing import spaced_as_read
 
 _LARGEST = 32 << 20
 
@@ -142,6 +143,7 @@ def edit_tool(home: Path) -> Tool:
         needs=needs,
         preview=_preview,
         advice=advice(),
+        coerce=spaced_as_read,
         aliases=("edit_file", "edit", "str_replace", "replace", "replace_in_file", "search_replace"),
         parameter_aliases=PATH_ALIASES
         | dict.fromkeys(("old_string", "old_str", "old_text", "oldText", "search", "find"), "old")
