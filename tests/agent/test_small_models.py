@@ -70,6 +70,7 @@ async def test_only_a_failure_in_text_mode_is_followed_by_a_request_to_correct_i
         ("What does the plan say?", ["fs_read"]),
         ("Save Hello in greeting.txt.", ["fs_write"]),
         ("Replace x with y in plan.txt.", ["fs_read", "fs_edit"]),
+        ("In plan.txt change x to y.", ["fs_read", "fs_edit"]),
         ("Copy the date in plan.txt to date.txt.", ["fs_read", "fs_write"]),
         ("Run make.", ["shell_execute"]),
         ("Write hello.sh, then run it.", ["fs_write", "shell_execute"]),
