@@ -11,7 +11,7 @@ from memagen.core.messages import AssistantMessage, Message, ResultMessage, User
 from memagen.models.wire import to_json
 
 _FILE = r"(?<![\w/.:@-])(?:[\w.-]+/)*[\w-]{2,}\.[A-Za-z][A-Za-z0-9]{0,4}\b(?![\w/(-]|\.\w)"
-_ORDER = r"(?:^|[.,:;?!] |\w\.\w{1,5} |\b(?:and|then|please|to|you|now) )"
+_ORDER = r"(?:^|[.,:;?!] |\bin [\w./-]+ |\b(?:and|then|please|to|you|now) )"
 _RUNS = _ORDER + r"(?:run|execute)\b"
 _CHANGES = _ORDER + (
     r"(?:add|append|change|copy|correct|create|edit|fix|insert|make|put|rename|replace|save|set|store|update|write)"
