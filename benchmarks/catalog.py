@@ -30,6 +30,7 @@ from tool_ranking import Rows
 
 from memagen import Agent
 from memagen.catalog.namespace import safe_name
+from memagen.catalog.tool import Precedence
 from memagen.core.home import open_home
 from memagen.runtime import Runtime
 
@@ -66,7 +67,7 @@ def resolving(count: int) -> float:
     """Microseconds for a name, in the slowest of its spellings."""
     runtime = Runtime()
     catalog = runtime.catalog
-    entries = [entry for entry in catalog.entries if not entry.built_in]
+    entries = [entry for entry in catalog.entries if entry.source.precedence is Precedence.MCP]
     runtime.close()
     if len(entries) != count:
         sys.exit(f"The catalog holds {len(entries)} of the {count} tools.")

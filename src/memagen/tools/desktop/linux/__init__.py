@@ -62,24 +62,22 @@ class Linux:
     async def read(self, *, hidden: bool = False, fresh: bool = False) -> Tree:
         async with self._reading:
             bus = await self._connected()
-            desktop = Question((_REGISTRY, "/org/a11y/atspi/accessible/root"), "Accessible", "GetChildren")
-            try:
-                roots = await bus.one(desktop, _STARTING_SECONDS)
-            except Stalled:
-                roots = None
+            if fresh or time.monotonic() - self._cached_at > _CACHE_SECONDS:
+                self._cached_at = time.monotonic()
+                for program in self._programs.values():
+                    program.forget()
+            # The programs are mostly those of last time, so they are read while the registry lists them.
+            known = self._programs
+            roots, early = await asyncio.gather(_roots(bus), self._read_all(known, hidden))
             if roots is None:
                 bus.close()
                 raise ToolError(
                     "The desktop's accessibility registry does not answer. Is at-spi2-core whole?"
                 )
-            self._programs = {
-                name: self._programs.get(name) or Program(bus, (name, path)) for name, path in roots
-            }
-            if fresh or time.monotonic() - self._cached_at > _CACHE_SECONDS:
-                self._cached_at = time.monotonic()
-                for program in self._programs.values():
-                    program.forget()
-            parts = await asyncio.gather(*(self._read(each, hidden) for each in self._programs.values()))
+            self._programs = {name: known.get(name) or Program(bus, (name, path)) for name, path in roots}
+            new = {name: each for name, each in self._programs.items() if name not in known}
+            trees = early | await self._read_all(new, hidden)
+            parts = [trees[name] for name in self._programs]
         windows = [each for part in parts for each in part.windows]
         gaps = [gap for part in parts for gap in part.gaps]
         return Tree(windows, gaps, self._without_a_tree(windows) if fresh else [])
@@ -182,6 +180,10 @@ class Linux:
         else:
             program.forget((program.root[0], signal.path or ""))
 
+    async def _read_all(self, programs: Mapping[str, Program], hidden: bool) -> dict[str, Tree]:
+        trees = await asyncio.gather(*(self._read(each, hidden) for each in programs.values()))
+        return dict(zip(programs, trees, strict=True))
+
     async def _read(self, program: Program, hidden: bool) -> Tree:
         try:
             tree = await program.read(hidden)
@@ -215,10 +217,9 @@ class Linux:
         ref = node.handle
         if node.role in {"label", "group", "image", "spinbutton", "slider"}:
             return None
-        if node.role == "button":  # The usual case, in one exchange.
-            first = (await self._ask(Question(ref, "Action", "GetName", "i", (0,))))[0]
-            if (first or "").lower() in _ACTIONS:
-                return Question(ref, "Action", "DoAction", "i", (0,))
+        record = self._program(node).records.get(ref)
+        if record and record.first_action.lower() in _ACTIONS:  # The usual case, with no exchange.
+            return Question(ref, "Action", "DoAction", "i", (0,))
         if "org.a11y.atspi.Action" not in (
             (await self._ask(Question(ref, "Accessible", "GetInterfaces")))[0] or ()
         ):
@@ -258,6 +259,14 @@ class Linux:
             is_open = any(each.role == "menu" and "hidden" not in each.states for each in node.children)
             if is_open and (action := await self._action(node)):
                 await self._act(self._program(node), action)
+
+
+async def _roots(bus: Bus) -> list[Ref] | None:
+    desktop = Question((_REGISTRY, "/org/a11y/atspi/accessible/root"), "Accessible", "GetChildren")
+    with suppress(Stalled):
+        roots: list[Ref] | None = await bus.one(desktop, _STARTING_SECONDS)
+        return roots
+    return None
 
 
 @contextmanager

@@ -60,6 +60,8 @@ class Record:
     box: Bounds | None = None
     partial: bool = False
     description: str | None = None
+    first_action: str = ""
+    """A button's, once it has been checked as a target."""
 
     @property
     def is_expander(self) -> bool:
@@ -139,11 +141,13 @@ class Program:
                 record.box = node.bounds
 
     async def is_current(self, ref: Ref) -> bool:
-        bits, name = await self._bus.ask(
-            [Question(ref, "Accessible", "GetState"), get(ref, "Accessible", "Name")]
-        )
+        questions = [Question(ref, "Accessible", "GetState"), get(ref, "Accessible", "Name")]
+        if ref in self.records and self.records[ref].role == "button":
+            questions.append(Question(ref, "Action", "GetName", "i", (0,)))
+        bits, name, *action = await self._bus.ask(questions)
         record = self.records.get(ref)
         if record and (record.bits, record.name) == (_bits(bits), name):
+            record.first_action = next(filter(None, action), "")
             return True
         self.forget()
         return False
