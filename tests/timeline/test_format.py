@@ -37,6 +37,8 @@ def test_a_reader_skips_bad_lines_unknown_types_and_duplicates():
         '{"type":"heartbeat"}',
         '{"t":NaN,"type":"heartbeat"}',
         '{"t":2,"type":"embedding_computed","id":"a","dim":3,"pca":[1]}',
+        '{"t":2,"type":"embedding_computed","id":"a","dim":3,"pca":[0,1e308,0]}',
+        '{"t":2,"type":"embedding_computed","id":"a","dim":3,"pca":[0,0,-1e308]}',
         '{"t":2,"type":["heartbeat"]}',
         "[" * 100_000,
         "null",

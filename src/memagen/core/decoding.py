@@ -113,3 +113,8 @@ def _unmarked_utf16(data: bytes) -> Decoded | None:
             if decoded and not set(decoded.text) & set(_CONTROLS.decode()):
                 return decoded
     return None
+
+
+def whole_characters(text: str) -> str:
+    """Joins the surrogate pairs that escapes wrote. A lone half, which nothing can encode, becomes U+FFFD."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

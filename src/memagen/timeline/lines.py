@@ -10,7 +10,9 @@ from memagen.core.messages import JsonObject
 
 HEADER = '{"v":"1.0","type":"format"}\n'
 
-Point: TypeAlias = tuple[FiniteFloat, FiniteFloat, FiniteFloat]
+# Bounded, so that a range or a variance of coordinates is finite too.
+_Coordinate: TypeAlias = Annotated[FiniteFloat, Field(gt=-1e13, lt=1e13)]
+Point: TypeAlias = tuple[_Coordinate, _Coordinate, _Coordinate]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,6 +21,7 @@ STEP = "steps:\n  - {tool: note}\n"
         (STEP + "  - fs_read", 4, "keys with their values"),
         (STEP + "  - {tool: trial}", 4, "cannot call itself"),
         (STEP + "  - prompt: {{ week }}", 4, "needs quotes"),
+        (STEP + "  - prompt: 'a\u2028 b\x85 c'\n  - prompt: {{ week }} ends", 7, "needs quotes"),
         (STEP + "  - prompt: '{{ a b }}'", 4, "Cannot fill in"),
         (STEP + "  - prompt: '{{ today | uper }}'", 4, "uper"),
         (STEP + "  - {tool: shell_execute, args: {command: 'echo `{{ today }}`'}}", 4, "backticks"),

@@ -310,6 +310,18 @@ async def test_an_odd_text_costs_no_description_its_tools(web, tmp_path, written
     assert (await web.add(tmp_path / "api.yaml"))["get_a"]["description"] == f"{read} (GET /a)"
 
 
+@pytest.mark.parametrize("syntax", ["{%s}", "%s"], ids=["json", "yaml"])
+@pytest.mark.parametrize(
+    ("name", "sent"), [("a\ud83d", "a%EF%BF%BD"), ("a😀", "a%F0%9F%98%80")], ids=range(2)
+)
+async def test_a_name_written_in_escapes_is_sent_as_a_browser_would_send_it(web, syntax, name, sent):
+    paths = json.dumps(getting({"name": name, "in": "query", "schema": TEXT}))
+    text = syntax % f'"openapi": "3.0.3"{"," if "{" in syntax else ""}\n"paths": {paths}'
+    tool = (await web.add(web.site.serve("/api", text, "text/plain")))["get"]
+    request = await web.sent("get", **dict.fromkeys(tool["inputSchema"]["properties"], "1"))
+    assert request.path == f"/things?{sent}=1"
+
+
 async def test_a_server_that_drops_the_descriptions_path_is_pointed_out(web, tmp_path):
     description = {"swagger": "2.0", "basePath": "/v2", "paths": getting()}
     (tmp_path / "api.json").write_text(json.dumps(description))

@@ -14,6 +14,7 @@ from memagen.core.pasted import as_pasted
 Place: TypeAlias = tuple[str | int, ...]
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_LINE_BREAK = r"\r\n|[\r\n\x85\u2028\u2029]"  # All that the YAML parser counts.
 _MOST_VALUES = 100_000
 _TOO_MANY = f"It has more than {_MOST_VALUES:,} values."
 _QUOTE = 'A value that begins with {{, or has a template inside { } or [ ], needs quotes: "{{ name }}".'
@@ -39,7 +40,7 @@ class Document:
             document.data = root and document._value(root, ())
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line if error.problem_mark else 0
-            hint = f" {_QUOTE}" if "{{" in text.split("\n")[line] else ""
+            hint = f" {_QUOTE}" if "{{" in re.split(_LINE_BREAK, text)[line] else ""
             hint = " Indent with spaces, and not tabs." if "\\t" in str(error.problem) else hint
             raise DocumentError(line + 1, f"This is not valid YAML: {error.problem}.{hint}") from error
         except yaml.reader.ReaderError as error:

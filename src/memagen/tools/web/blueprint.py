@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from memagen.catalog.namespace import LONGEST_NAME, safe_name
+from memagen.core.decoding import whole_characters
 from memagen.core.messages import JsonObject
 from memagen.safety.calls import Effect
 
@@ -55,9 +56,7 @@ def unused(name: str, taken: Container[str]) -> str:
 
 
 def brief(text: str, most: int) -> str:
-    line = " ".join(text[: most * 8].split())
-    if not line.isascii():  # An escape may have written half of a character, which nothing can encode.
-        line = line.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    line = whole_characters(" ".join(text[: most * 8].split()))
     return line if len(line) <= most else line[: most - 1] + "…"
 
 

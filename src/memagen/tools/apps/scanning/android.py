@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
 
+from memagen.core.decoding import whole_characters
 from memagen.tools.apps.elements import Element, Kind, Scan
 from memagen.tools.apps.scanning.project import Project
 
@@ -132,7 +133,7 @@ class _Resources:
             else:
                 return name if "string/" in written else ""
         written = re.sub(r"\\u([0-9a-fA-F]{4})", lambda found: chr(int(found[1], 16)), written)
-        written = written.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        written = whole_characters(written)
         written = re.sub(r"\\(.)", lambda found: " " if found[1] in "nt" else found[1], _unquoted(written))
         return " ".join(written.split())
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from memagen.core.decoding import whole_characters
 from memagen.core.errors import UsageError
 from memagen.core.pasted import as_pasted, plain_json
 
@@ -64,7 +65,10 @@ def _load(text: str, where: str) -> Any:
 
 
 def _from_json(text: str) -> Any:
-    return json.loads(text, strict=False, parse_float=_finite, parse_constant=_finite)
+    value = json.loads(text, strict=False, parse_float=_finite, parse_constant=_finite)
+    if re.search(r"\\u[dD][89a-fA-F]", text):
+        return json.loads(whole_characters(json.dumps(value, ensure_ascii=False)))
+    return value
 
 
 def _finite(text: str) -> float | None:
@@ -93,7 +97,7 @@ def _from_yaml(text: str, where: str, loader: Any) -> Any:
         if isinstance(event, yaml.ScalarEvent):
             is_key = isinstance(inside.value, dict) and inside.key is None
             is_text = is_key or event.style or (event.tag or "").endswith(":str")
-            value = event.value if is_text else _scalar(event.value)
+            value = whole_characters(event.value) if is_text else _scalar(event.value)
             anchors[event.anchor] = value, len(event.value) + 1
             size += len(event.value) + 1
         elif isinstance(event, yaml.CollectionStartEvent):
