@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_left
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -14,7 +15,6 @@ from memagen.core.pasted import as_pasted
 Place: TypeAlias = tuple[str | int, ...]
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_LINE_BREAK = r"\r\n|[\r\n\x85\u2028\u2029]"  # All that the YAML parser counts.
 _MOST_VALUES = 100_000
 _TOO_MANY = f"It has more than {_MOST_VALUES:,} values."
 _QUOTE = 'A value that begins with {{, or has a template inside { } or [ ], needs quotes: "{{ name }}".'
@@ -30,24 +30,26 @@ class DocumentError(Exception):
 class Document:
     data: Any = None
     _lines: dict[Place, int] = field(default_factory=dict)
+    _newlines: list[int] = field(default_factory=list)
 
     @classmethod
     def read(cls, text: str) -> "Document":
-        document, text = cls(), as_pasted(text)
+        text = as_pasted(text)
+        document = cls(_newlines=[found.start() for found in re.finditer("\n", text)])
         try:
             _require_few_values(text)
             root = yaml.compose(text, yaml.BaseLoader)
             document.data = root and document._value(root, ())
         except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line if error.problem_mark else 0
-            hint = f" {_QUOTE}" if "{{" in re.split(_LINE_BREAK, text)[line] else ""
+            line = document._line_at(error.problem_mark.index if error.problem_mark else 0)
+            hint = f" {_QUOTE}" if "{{" in text.split("\n")[line - 1] else ""
             hint = " Indent with spaces, and not tabs." if "\\t" in str(error.problem) else hint
-            raise DocumentError(line + 1, f"This is not valid YAML: {error.problem}.{hint}") from error
+            raise DocumentError(line, f"This is not valid YAML: {error.problem}.{hint}") from error
         except yaml.reader.ReaderError as error:
-            line = text.count("\n", 0, error.position) + 1
+            line = document._line_at(error.position)
             raise DocumentError(line, "It holds a control character. Remove it.") from error
         except (ValueError, OverflowError) as error:
-            line = text.count("\n", 0, max(text.find("\\U"), 0)) + 1
+            line = document._line_at(text.find("\\U"))
             raise DocumentError(line, "An escape names no character. Write a backslash as \\\\.") from error
         except RecursionError as error:
             raise DocumentError(1, "It is nested too deeply, or holds itself.") from error
@@ -57,8 +59,12 @@ class Document:
         """Of the value, or else of the nearest one that holds it."""
         return self._lines.get(place) or (self.line(place[:-1]) if place else 1)
 
+    def _line_at(self, index: int) -> int:
+        """As an editor counts. The parser's own count also rises at U+0085, U+2028 and U+2029."""
+        return bisect_left(self._newlines, index) + 1
+
     def _value(self, node: yaml.Node, place: Place) -> Any:
-        line = self._lines.setdefault(place, node.start_mark.line + 1)
+        line = self._lines.setdefault(place, self._line_at(node.start_mark.index))
         if len(self._lines) > _MOST_VALUES:
             raise DocumentError(line, _TOO_MANY)
         if not re.fullmatch(r"tag:yaml.org,2002:(str|seq|map)", node.tag):
@@ -71,11 +77,12 @@ class Document:
             return [self._value(each, (*place, index)) for index, each in enumerate(node.value)]
         mapping: dict[str, Any] = {}
         for key, each in node.value:
+            key_line = self._line_at(key.start_mark.index)
             if not isinstance(key, yaml.ScalarNode):
-                raise DocumentError(key.start_mark.line + 1, _QUOTE)
+                raise DocumentError(key_line, _QUOTE)
             if key.value in mapping:
-                raise DocumentError(key.start_mark.line + 1, f'"{key.value}" is given twice. Remove one.')
-            self._lines[(*place, key.value)] = key.start_mark.line + 1
+                raise DocumentError(key_line, f'"{key.value}" is given twice. Remove one.')
+            self._lines[(*place, key.value)] = key_line
             mapping[key.value] = self._value(each, (*place, key.value))
         merged = mapping.pop("<<") if isinstance(mapping.get("<<"), dict) else {}
         return merged | mapping
@@ -87,7 +94,7 @@ def _require_few_values(text: str) -> None:
         with suppress(yaml.YAMLError):
             values = (each for each in yaml.parse(text, yaml.CBaseLoader) if isinstance(each, yaml.NodeEvent))
             if (extra := next(islice(values, _MOST_VALUES, None), None)) and extra.start_mark:
-                raise DocumentError(extra.start_mark.line + 1, _TOO_MANY)
+                raise DocumentError(text.count("\n", 0, extra.start_mark.index) + 1, _TOO_MANY)
 
 
 def _plain(text: str) -> Any:
