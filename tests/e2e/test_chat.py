@@ -61,7 +61,8 @@ def test_a_write_shows_its_diff_and_one_answer_covers_the_session(chat, model, w
     enter(chat, "s", then=" done.")
     assert (workspace / "b.txt").read_text() == "b"
 
-    enter(chat, "/grants", then="this session")
+    enter(chat, "/grants", then="all writes in")
+    chat.expect(r"\(this\s+session\)")  # The workspace's path may make the line wrap.
     enter(chat, "/undo", then="Removed b.txt")
     assert not list(workspace.iterdir())
     assert leave(chat) == 0

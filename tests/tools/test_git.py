@@ -155,6 +155,13 @@ async def test_failing_tests_stop_a_commit_until_their_toggle_is_loosened(begin,
     assert committed(workspace) == ["a.txt"]
 
 
+async def test_a_commit_says_that_the_tests_passed(begin, home):
+    (home / "config.toml").write_text('[git]\ntest_command = "test -f a.txt"')
+    session = begin()
+    session.agrees = True
+    assert "The tests pass: `test -f a.txt`" in await session.call("git_commit", message="Change")
+
+
 async def test_the_projects_hooks_run_and_can_refuse(backend, agreeing, workspace):
     script(workspace / ".git/hooks/pre-commit", "echo untidy; exit 1")
     assert "untidy" in await agreeing.call("git_commit", "error", message="Change")

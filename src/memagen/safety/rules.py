@@ -38,6 +38,13 @@ class Rule:
         return f"{tool}:{' | '.join(self.targets)}" if self.targets else tool
 
     @property
+    def in_words(self) -> str:
+        """For a person. The rule that an approved file change leaves names no tool that they know."""
+        if (self.tool, self.identity, self.kind) == ("*", "built_in/*", "file_write"):
+            return f"all writes in {self.workspace}"
+        return str(self)
+
+    @property
     def constraints(self) -> dict[str, object]:
         """Those that its `TOOL:PATTERN` form does not show."""
         others = (field for field in fields(self) if field.name not in {"tool", "targets"})

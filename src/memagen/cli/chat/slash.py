@@ -69,7 +69,7 @@ async def _grants(chat: "Chat", _: str) -> str:
     lines = [f"--allow {rule}" for rule in caller.rules]
     for grant in chat.runtime.grants.all():
         if grant.session in ("", caller.session):
-            lines.append(f"{grant.id}  {grant.rule}{' (this session)' if grant.session else ''}")
+            lines.append(f"{grant.id}  {grant.rule.in_words}{' (this session)' if grant.session else ''}")
     return "\n".join([*lines, "`memagen grants revoke ID` ends one."]) if lines else "Nothing is granted yet."
 
 

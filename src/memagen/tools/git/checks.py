@@ -15,13 +15,13 @@ _OUTPUT_LIMIT = 8000
 
 
 async def run_tests(repository: Repository) -> str:
-    """A note for the result, when the tests fail and the person allows that."""
+    """A note for the result on how they ended. A failure that the person does not allow is an error."""
     services = repository.services
     if not (command := services.config.git.test_command):
         return ""
     done = await _run(repository, ["/bin/sh", "-c", command], Access(repository.workspace, writable=True))
     if done.status == 0:
-        return ""
+        return f"[The tests pass: `{command}`.]"
     if services.toggles.permissive("tests.allow_red_commit"):
         return f"[The tests fail: `{command}` {_ending(done)}.]"
     raise ToolError(

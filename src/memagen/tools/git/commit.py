@@ -43,7 +43,7 @@ class Commit:
     async def make(self) -> ToolResult:
         repository = self._repository
         await self._kept_out()
-        red = await run_tests(repository)
+        tested = await run_tests(repository)
         # The tests may have made files, and a secret-like one among them must stay out too.
         kept_out = await self._kept_out()
         pathspecs = repository.pathspecs(self._paths, without=kept_out)
@@ -73,7 +73,7 @@ class Commit:
         signs = repository.ask("config", "--type=bool", "commit.gpgSign", optional=True) == "true"
         unsigned = "[The commit is not signed, as the sandbox holds no keys.]" * signs
         return ToolResult(
-            "\n".join(filter(None, [summary.strip(), red, _note(kept_out), unsigned, afterwards]))
+            "\n".join(filter(None, [summary.strip(), tested, _note(kept_out), unsigned, afterwards]))
         )
 
     async def _is_known(self, path: str) -> bool:
